@@ -1,0 +1,1 @@
+"""Networks to numbers, and numbers to conclusions and pictures. No cluster."""

@@ -1,0 +1,92 @@
+"""The one place that sets Numba's options and looks after its cache.
+
+Kernels never use ``fastmath``: it would let results depend on the processor.
+"""
+
+import hashlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_compiling = threading.Lock()
+
+
+def jitted(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Like `jitted`, for an inner-loop function: always inlined, and unable to allocate.
+
+    It skips reference counting, whose atomic operations cost more than a short loop does.
+    """
+    options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, once per machine, and release the GIL in it.
+
+    Each new combination of argument types, layouts and write flags compiles it again.
+    """
+    dispatcher: Any = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal dispatcher
+        if dispatcher is None:
+            with _compiling:
+                dispatcher = dispatcher or _compile(function, arguments)
+        return dispatcher(*arguments)
+
+    return cast(Function, call)
+
+
+def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    folder = _cache_folder(function)
+    # Numba has no per-function cache folder: it reads this setting when it wraps a function.
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
+    try:
+        dispatcher = numba.njit(cache=folder is not None, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    with FileLock(folder / "lock") if folder else nullcontext():
+        dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
+    return dispatcher
+
+
+def _cache_folder(function: Callable[..., Any]) -> Path | None:
+    """A folder named after all the source that the kernel is built from, if one can be written."""
+    digest = hashlib.sha256()
+    for module in sorted(_modules_used(function.__module__, set())):
+        digest.update(Path(str(sys.modules[module].__file__)).read_bytes())
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("netensemble"))
+    folder = root / "kernels" / f"{function.__name__}-{digest.hexdigest()[:16]}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "lock").touch()
+    except OSError:
+        return None
+    return folder
+
+
+def _modules_used(module: str, found: set[str]) -> set[str]:
+    found.add(module)
+    for value in list(vars(sys.modules[module]).values()):
+        home = getattr(value, "__module__", None) or getattr(value, "__name__", "")
+        if str(home).startswith("netensemble.") and home not in found:
+            _modules_used(home, found)
+    return found
