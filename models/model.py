@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from netensemble.models.arrays import Array, Keys
 from netensemble.models.errors import InputError
@@ -27,6 +30,7 @@ class Parameter:
     type: Any
     default: Any = None
     keyed: bool = True  # False keeps it out of the random key: it cannot affect the wiring
+    only_with: tuple[str, Any] | None = None  # a parameter and its value, without which it is idle
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,23 @@ class Model:
     grow: Callable[[Values, Matrices, Keys], Graphs]
 
 
+def some_networks(values: Values, networks: slice | Array) -> Values:
+    return {name: x[networks] if isinstance(x, np.ndarray) else x for name, x in values.items()}
+
+
+def one_point(values: Values, network: int) -> Values:
+    """The values of one network, with floats as scalars."""
+    return {
+        name: float(x[network]) if isinstance(x, np.ndarray) else x for name, x in values.items()
+    }
+
+
+def runs(*columns: Array) -> list[slice]:
+    """The stretches over which no column changes."""
+    changes = np.flatnonzero(np.any([np.diff(column) != 0 for column in columns], axis=0)) + 1
+    return [slice(*ends) for ends in pairwise([0, *changes.tolist(), len(columns[0])])]
+
+
 def require(values: Mapping[str, Any], name: str, remedy: str) -> Any:
     if name not in values:
         raise InputError(f"`{name}` is missing: {remedy}.")
@@ -70,3 +91,17 @@ def require_within(values: Values, name: str, low: float, high: float = float("i
         if not low <= value <= high:
             limits = f"at least {low:g}" if high == float("inf") else f"from {low:g} to {high:g}"
             raise InputError(f"`{name}` must be {limits}, not {value:g}.")
+
+
+class UserFunction(str):
+    """A user's own rule or measure. It stands wherever a built-in name does, as its own name."""
+
+    function: Callable[[Array], Any]
+
+    def __new__(cls, name: str, function: Callable[[Array], Any]) -> "UserFunction":
+        named = super().__new__(cls, name)
+        named.function = function
+        return named
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UserFunction, (str(self), self.function)

@@ -17,6 +17,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.core.datamodel.models import PrimitiveModel
 
+from netensemble.models.jit import inlined
+
 Lanes = Any
 
 
@@ -90,6 +92,17 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         builder.store(operands[2], _address(context, builder, signature, operands, lanes), align=1)
 
     return types.void(array, index, lanes), build
+
+
+@inlined
+def get(array: Any, index: int) -> Any:
+    """The element at a flat position, without the test for a negative index."""
+    return lane(load(array, index, 1), 0)
+
+
+@inlined
+def put(array: Any, index: int, value: Any) -> None:
+    store(array, index, splat(array.dtype.type(value), 1))
 
 
 @_intrinsic

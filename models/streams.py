@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from netensemble.models.arrays import Array, Ints, Keys
-from netensemble.models.jit import inlined
+from netensemble.models.arrays import Array, Floats, Ints, Keys
+from netensemble.models.jit import inlined, kernel
 
 # Raise this with any change that gives other networks for the same key.
 STREAM_VERSION = 1
@@ -74,3 +74,13 @@ def uniform(stream: Array) -> float:
 def below(stream: Array, count: int) -> int:
     """An integer in [0, count)."""
     return int(uniform(stream) * count)
+
+
+@kernel
+def uniforms(key: np.uint64, count: int) -> Floats:
+    """The first floats of a key's stream."""
+    stream, drawn = np.empty(4, np.uint64), np.empty(count)
+    seed_stream(stream, key)
+    for position in range(count):
+        drawn[position] = uniform(stream)
+    return drawn

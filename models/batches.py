@@ -1,0 +1,129 @@
+"""Turns the GNM's parameters and matrices into the arrays that the growth kernel reads."""
+
+import numpy as np
+
+from netensemble.models import factors, growth, proposals, simd
+from netensemble.models.arrays import Array, Floats, Ints, Keys
+from netensemble.models.growth import ERROR, ETA, GAMMA, LAM, LOG_SHARE, ZETA
+from netensemble.models.model import Matrices, UserFunction, Values, one_point, runs, some_networks
+from netensemble.models.rules import FORMULAS, RULES
+from netensemble.models.streams import uniforms
+from netensemble.models.topology import empty_topology
+from netensemble.models.wiring import Wiring
+
+# Floats that shape a batch's shared arrays. The others may differ from network to network.
+_SHARED_FLOATS = ("offset", "sigma", "similarity_shift")
+_USELESS_ERROR = 16.0  # bits by which a bound may be off
+
+
+def grow_edges(values: Values, matrices: Matrices, keys: Keys, start: Ints) -> Array:
+    """Edges (network, position, end) in order of growth, after those of `start`."""
+    shared = [values.get(name, np.zeros(len(keys))) for name in _SHARED_FLOATS]
+    order = np.lexsort(shared)
+    batches = [order[run] for run in runs(*(column[order] for column in shared))]
+    grown = [_grow_batch(some_networks(values, at), matrices, keys[at], start) for at in batches]
+    return grown[0] if len(grown) == 1 else np.concatenate(grown)[np.argsort(order)]
+
+
+def _grow_batch(values: Values, matrices: Matrices, keys: Keys, start: Ints) -> Array:
+    n_start, n_steps = len(start), values["n_edges"] - len(start)
+    edges = np.empty((len(keys), values["n_edges"], 2), np.int32)
+    edges[:, :n_start] = start
+    n_wired = np.full(len(keys), n_start)
+    if n_steps and not isinstance(values["rule"], UserFunction):
+        law = _law(one_point(values, 0), matrices, n_steps)
+        terms = _terms(values, law)
+        n_terms, width = terms.shape[1], law.pair_logs.shape[-1]
+        net, work = empty_topology(width), growth.empty_work(n_terms, width)
+        table = proposals.empty_proposals(n_terms, width)
+        growth.grow_batch(law, terms, keys, net, work, table, edges, n_start, n_wired)
+    for network in np.flatnonzero(n_wired < edges.shape[1]):
+        wiring = Wiring(one_point(values, network), matrices, n_steps)
+        # The inverted key starts a stream that the kernel has not drawn from.
+        draws = uniforms(~keys[network], edges.shape[1])
+        wiring.finish(edges[network], n_start, n_wired[network], draws)
+    return edges
+
+
+def _padded(array: Array, n_axes: int, dtype: type) -> Array:
+    """With its last axes filled up to whole vectors."""
+    width = -(-array.shape[-1] // proposals.LANES) * proposals.LANES
+    padded: Array = simd.aligned((*array.shape[:-n_axes], *[width] * n_axes), dtype)
+    with np.errstate(over="ignore"):  # such a batch never reaches the kernel: see _terms
+        padded[(..., *[slice(array.shape[-1])] * n_axes)] = array
+    return padded
+
+
+def _law(point: Values, matrices: Matrices, n_steps: int) -> growth.Law:
+    logs = [factors.distance_logs(point, matrices)]
+    if "zeta" in point:
+        logs.append(factors.similarity_logs(point, matrices))
+    pair_logs = _padded(np.stack(logs), 2, np.float64)
+    n_nodes, width = len(logs[0]), pair_logs.shape[-1]
+
+    pair_order = np.zeros((0, 0), np.int32)
+    if point["form"] == "additive":
+        i, j = np.triu_indices(n_nodes, 1)
+        pair_order = np.stack([(i * width + j)[np.argsort(m[i, j])] for m in logs]).astype(np.int32)
+
+    frames = np.zeros((0, 1, width))
+    if "lam" in point:
+        frames = factors.heterochrony_logs(point, matrices, n_steps)
+        frames = _padded(frames, 1 if frames.shape[1] == 1 else 2, np.float64)
+
+    rule = RULES[point["rule"]]
+    return growth.Law(
+        n_nodes,
+        FORMULAS.index(rule.formula),
+        rule.node_property == "clustering",
+        point.get("affinity_transform") == "powerlaw",
+        point.get("offset", 0.0),
+        pair_logs,
+        _padded(pair_logs, 2, np.float32),
+        pair_order,
+        frames,
+        *_envelopes(frames),
+    )
+
+
+def _envelopes(frames: Floats) -> tuple[Array, Array]:
+    """The highest and lowest frames of each aligned window of 1, 2, 4... steps."""
+    sizes = [len(frames)]
+    while sizes[-1] > 1:
+        sizes.append((sizes[-1] + 1) // 2)
+    starts = np.cumsum([0, *sizes])
+    envelopes = simd.aligned((2, starts[-1], *frames.shape[1:]), np.float32)
+    for envelope, extreme in zip(envelopes, (np.maximum, np.minimum), strict=True):
+        with np.errstate(over="ignore"):
+            envelope[: len(frames)] = frames
+        for finer, start, stop in zip(starts, starts[1:], starts[2:], strict=False):
+            envelope[start:stop] = envelope[finer:start:2]
+            second = envelope[finer + 1 : start : 2]
+            paired = envelope[start : start + len(second)]
+            extreme(paired, second, out=paired)
+    return envelopes, starts[:-1]
+
+
+def _terms(values: Values, law: growth.Law) -> Floats:
+    """(network, term, column). A product of factors is one term."""
+    columns = {"eta": ETA, "gamma": GAMMA, "zeta": ZETA}
+    present = [name for name in columns if name in values]
+    additive = values["form"] == "additive"
+    terms = np.zeros((len(values["eta"]), len(present) if additive else 1, ERROR + 1))
+    with np.errstate(over="ignore", divide="ignore"):
+        for term, name in enumerate(present):
+            terms[:, term * additive, columns[name]] = values[name]
+            if additive and name != "eta":
+                terms[:, term, LOG_SHARE] = np.log2(values["beta" if name == "gamma" else "delta"])
+        terms[:, :, LAM] = np.reshape(values.get("lam", 0.0), (-1, 1))
+        if not law.powerlaw:
+            terms[:, :, GAMMA] *= factors.LOG2_E
+
+        logs = {**dict(enumerate(law.pair_logs)), LAM: law.frames}
+        sizes = {column: max(x.max(initial=0), -x.min(initial=0)) for column, x in logs.items()}
+        magnitude = 256 + sum(abs(terms[:, :, column]) * size for column, size in sizes.items())
+        per_gamma = proposals.LOG2_ERROR if law.powerlaw else proposals.ROUNDING
+        terms[:, :, ERROR] = proposals.ROUNDING * magnitude + per_gamma * abs(terms[:, :, GAMMA])
+    fits_single = max(sizes.values()) < 1e30 and (abs(terms[:, :, : LAM + 1]) < 1e30).all((1, 2))
+    terms[~(fits_single & (terms[:, :, ERROR] < _USELESS_ERROR).all(axis=1)), 0, ERROR] = np.inf
+    return terms

@@ -1,0 +1,54 @@
+"""The factors of a wiring weight, as base-2 logarithms per unit of their parameter."""
+
+import numpy as np
+
+from netensemble.models.arrays import Array, Floats
+from netensemble.models.model import Matrices, Values
+
+LOG2_E = float(np.log2(np.e))
+
+
+def log_factor(x: Array, transform: str, offset: float = 0.0) -> Floats:
+    """The y for which f(x; p) = 2 ** (p * y)."""
+    x = np.asarray(x, np.float64)
+    return np.log2(x + offset) if transform == "powerlaw" else x * LOG2_E
+
+
+def _pair_logs(pairs: Array, transform: str, offset: float) -> Floats:
+    """Relative to the largest, which changes no probability. The diagonal plays no part."""
+    pairs = np.array(pairs, np.float64)
+    np.fill_diagonal(pairs, pairs[0, 1])
+    if transform == "powerlaw":
+        return log_factor((pairs + offset) / (pairs.max() + offset), transform)
+    return log_factor(pairs - pairs.max(), transform)
+
+
+def distance_logs(point: Values, matrices: Matrices) -> Floats:
+    return _pair_logs(matrices["distance"], point["distance_transform"], 0.0)
+
+
+def similarity_logs(point: Values, matrices: Matrices) -> Floats:
+    shifted = matrices["similarity"] + point.get("similarity_shift", 0.0)
+    return _pair_logs(shifted, point["similarity_transform"], point.get("offset", 0.0))
+
+
+def heterochrony_logs(point: Values, matrices: Matrices, n_steps: int) -> Floats:
+    """(step, node, node) for a given H. A wave has (step, 1, node): a pair takes the larger."""
+    given = "origin" not in point
+    frames = matrices["heterochrony"] if given else _wave(point, matrices, n_steps)
+    return log_factor(frames, point["heterochrony_transform"], point.get("offset", 0.0))
+
+
+def _wave(point: Values, matrices: Matrices, n_steps: int) -> Floats:
+    origin = point["origin"]
+    if isinstance(origin, int):
+        from_origin = matrices["distance"][origin].copy()
+        from_origin[origin] = 0
+    else:
+        from_origin = np.linalg.norm(matrices["coordinates"] - np.array(origin), axis=1)
+    front = from_origin.max() * np.arange(n_steps)[:, None] / n_steps
+    with np.errstate(over="ignore"):  # a very narrow wave is 0 away from its front
+        height = np.exp(-0.5 * ((from_origin - front) / point["sigma"]) ** 2)
+    if point["cumulative"]:
+        height = np.maximum.accumulate(height, axis=0)
+    return np.asarray(height[:, None, :])

@@ -1,0 +1,73 @@
+"""Wiring probabilities straight from their definition, in O(n²) a step.
+
+This serves `wiring_probabilities`, users' own rules, and parameters so large that the growth
+kernel's single-precision bounds tell it nothing.
+"""
+
+import numpy as np
+
+from netensemble.models import factors
+from netensemble.models.arrays import Array, Floats, Ints
+from netensemble.models.errors import InputError
+from netensemble.models.model import Matrices, Values
+from netensemble.models.rules import affinity_matrix
+
+
+class Wiring:
+    """The GNM at one point, whose float parameters are scalars."""
+
+    def __init__(self, point: Values, matrices: Matrices, n_steps: int) -> None:
+        self.point = point
+        self.fixed = {"eta": factors.distance_logs(point, matrices)}
+        if "zeta" in point:
+            self.fixed["zeta"] = factors.similarity_logs(point, matrices)
+        if "lam" in point:
+            self.frames = factors.heterochrony_logs(point, matrices, n_steps)
+
+    def probabilities(self, adjacency: Array, step: int) -> tuple[Ints, Floats]:
+        """The open pairs (pair, end), and the chance that each is wired at `step` (from 0)."""
+        point = self.point
+        i, j = np.nonzero(np.triu(adjacency == 0, 1))
+        logs = {name: matrix[i, j] for name, matrix in self.fixed.items()}
+        if "gamma" in point:
+            logs["gamma"] = self._affinity_logs(affinity_matrix(adjacency, point["rule"])[i, j])
+        if "lam" in point:
+            frame = self.frames[step]
+            logs["lam"] = np.maximum(frame[0, i], frame[0, j]) if len(frame) == 1 else frame[i, j]
+
+        # In units of the largest exponent, and relative to each factor's maximum: none overflows.
+        unit = max(1.0, *(abs(point[name]) for name in logs))
+        logs = {name: point[name] / unit * values for name, values in logs.items()}
+        logs = {name: values - values.max() for name, values in logs.items()}
+        timing = logs.pop("lam", 0.0)
+        if point["form"] == "additive":
+            shares = {"eta": 1.0, "gamma": point.get("beta"), "zeta": point.get("delta")}
+            terms = [(shares[name], logs[name] + timing) for name in logs if shares[name]]
+        else:
+            terms = [(1.0, sum(logs.values()) + timing)]
+        top = max(term.max() for _, term in terms)
+        largest_share = max(share for share, _ in terms)
+        with np.errstate(over="ignore"):
+            weights = sum(s / largest_share * np.exp2((term - top) * unit) for s, term in terms)
+        return np.column_stack([i, j]), weights / np.sum(weights)
+
+    def _affinity_logs(self, affinity: Floats) -> Floats:
+        transform = self.point["affinity_transform"]
+        if transform == "powerlaw" and affinity.min() < 0:
+            raise InputError(
+                f"The rule {self.point['rule']} returned negative values, which have no power. "
+                'Shift them, or set affinity_transform = "exponential".'
+            )
+        return factors.log_factor(affinity, transform, self.point.get("offset", 0.0))
+
+    def finish(self, edges: Array, n_start: int, n_wired: int, uniforms: Floats) -> None:
+        """Fill `edges` from position `n_wired` on, with one of `uniforms` for each position."""
+        adjacency = np.zeros(self.fixed["eta"].shape, np.uint8)
+        i, j = edges[:n_wired].T
+        adjacency[i, j] = adjacency[j, i] = 1
+        for position in range(n_wired, len(edges)):
+            pairs, chances = self.probabilities(adjacency, position - n_start)
+            below = np.cumsum(chances)
+            i, j = pairs[np.searchsorted(below, uniforms[position] * below[-1], side="right")]
+            edges[position] = i, j
+            adjacency[i, j] = adjacency[j, i] = 1
