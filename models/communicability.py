@@ -5,24 +5,35 @@ smallest entry keeps its relative precision. Columns do not interact: they are w
 of `WIDTH`, and dense matrices here are laid out as (block, row, column within the block).
 """
 
+import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
+from numpy.polynomial.chebyshev import cheb2poly, poly2cheb
+from numpy.polynomial.polynomial import polyint
 
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.jit import inlined, jitted, kernel
 from netensemble.models.simd import aligned, fma, largest, load, select, splat, store, total
 
 WIDTH = 32
-_MAX_DEGREE = 170  # of a series: 171! is not a float
+_MAX_DEGREE = 180  # of a series: by then every term has underflowed
 _VALUE_TOLERANCE = 1e-14
-_GRADIENT_TOLERANCE = 1e-12
+_GRADIENT_TOLERANCE = 2e-12
+_DEGREES = (12, 13, 14, 15, 16, 17, 18, 20, 24, 32, 48, 64, 96, 144)  # of the gradient's polynomial
+# What each leaves out of the derivative: the first Chebyshev coefficient that it drops.
+_ERRORS = tuple(2.0 ** (1 - degree) / math.factorial(degree) for degree in _DEGREES)
 
-_TAYLOR = np.cumprod(1 / np.maximum(np.arange(_MAX_DEGREE + 1), 1))
-# The same error in the derivative on [−1, 1] as Taylor's degree 15, at degree 12.
-_ECONOMISED = Chebyshev.cast(Polynomial(_TAYLOR[:20])).cutdeg(11).convert(kind=Polynomial)
-_SHORT = _ECONOMISED.integ(k=1).coef
+
+@cache
+def _polynomials() -> Floats:
+    """For each of `_DEGREES`, the polynomial whose derivative is nearest to exp on [−1, 1]."""
+    taylor = np.cumprod(1 / np.maximum(np.arange(_DEGREES[-1] + 8), 1))
+    series, table = poly2cheb(taylor), np.zeros((len(_DEGREES), _DEGREES[-1] + 1))
+    for row, degree in zip(table, _DEGREES, strict=True):
+        row[: degree + 1] = polyint(cheb2poly(series[:degree]), k=1)
+    return table
 
 
 class Series(NamedTuple):
@@ -34,6 +45,7 @@ class Series(NamedTuple):
     entries: Floats  # (entry,)
     scales: Floats  # (node,): 1 / √strength, or 0
     pulls: Floats  # (node,): −∂L/∂strength
+    polynomials: Floats  # (choice, degree)
     powers: Floats  # (degree, node, WIDTH)
     adjoints: Floats  # (2, node, WIDTH)
     slopes: Floats  # (edge, 8): partial sums of ∂L/∂Ŵ_ij + ∂L/∂Ŵ_ji
@@ -47,6 +59,7 @@ def new_series(n_nodes: int, n_edges: int) -> Series:
         entries=np.zeros(2 * n_edges),
         scales=np.zeros(n_nodes),
         pulls=np.zeros(n_nodes),
+        polynomials=_polynomials(),
         powers=aligned((_MAX_DEGREE, n_nodes, WIDTH), np.float64),
         adjoints=aligned((2, n_nodes, WIDTH), np.float64),
         slopes=aligned((n_edges, 8), np.float64),
@@ -158,15 +171,13 @@ def add_gradient(
 
     `spread` is how many times larger `slope` can be at small entries of C than at large ones.
     """
-    coefficients, degree = _SHORT, len(_SHORT) - 1
-    if spread > 1:
-        coefficients = _TAYLOR
-        while degree < _MAX_DEGREE and spread * _TAYLOR[degree] > _GRADIENT_TOLERANCE:
-            degree += 1
+    choice = 0
+    while choice < len(_DEGREES) - 1 and spread * _ERRORS[choice] > _GRADIENT_TOLERANCE:
+        choice += 1
     for edge in range(len(edges)):
         store(series.slopes, 8 * edge, splat(0.0, 8))
     for block in range(len(slope)):
-        _differentiate(series, block, slope[block], coefficients, degree)
+        _differentiate(series, block, slope[block], series.polynomials[choice], _DEGREES[choice])
 
     # A weight changes its own entry of Ŵ and, through two strengths, two whole rows.
     scales, pulls = series.scales, series.pulls

@@ -44,5 +44,5 @@ def _exp(x: Lanes) -> Lanes:
 
 @inlined
 def power_of_positive(x: Lanes, p: float) -> Lanes:
-    """x^p, and 0 where x is 0 or subnormal."""
+    """x^p, and 0 where x is 0 or subnormal. It overflows half a bit early, at 2^1023.5."""
     return select(x >= _SMALLEST_NORMAL, _exp(_log(x) * p), 0.0)

@@ -34,7 +34,7 @@ WEIGHT_PARAMETERS = {
     "start_weights": Parameter(Matrix, keyed=False),
 }
 # JSON has no infinity, so an upper bound of infinity is recorded as None.
-_DEFAULTS = {"maximize": False, "weight_bounds": [0.0, None], "weight_updates": 1}
+_DEFAULTS: Values = {"maximize": False, "weight_bounds": [0.0, None], "weight_updates": 1}
 
 
 def settle_weights(values: Values, matrices: Matrices) -> Values:
