@@ -4,13 +4,17 @@ A walker from a uniform start ends at a draw from π, given enough steps. `surve
 that takes, and says how far the network may grow before it must measure again.
 
 In a large network each step waits for memory, so walkers go side by side, ahead of the arrivals
-that will use them. A path is right up to the first node that has gained an edge since, and is
-walked afresh from there: the draws are exactly those of walking one at a time.
+that will use them. Where a path meets a node that has gained edges since, that step is drawn again.
+If it takes a new edge, the walker goes on alone; if an old one, the path stands. So the draws have
+exactly the distribution of walking one at a time.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
 
 from netensemble.models.arrays import Array
 from netensemble.models.jit import inlined, jitted
@@ -20,7 +24,7 @@ TOLERANCE = 1e-6  # in total variation, between a draw and π
 MAX_STEPS = 2000
 SOLVED = -1  # in place of a number of steps: draw from the π that `survey` left
 
-_SIDE_BY_SIDE = 128
+_SIDE_BY_SIDE = 272  # not a power of two, so that a path's steps fall in different cache sets
 _FIRST_ROOM = 4
 _POOL_USED, _NEXT, _WALKED, _NODES_THEN, _N_CHANGED = range(5)
 
@@ -46,6 +50,21 @@ def new_walkers(n_nodes: int, n_arcs: int) -> Walkers:
         np.empty(n_nodes, np.uint32),
         np.zeros(5, np.int64),
     )
+
+
+@extending.intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching the element at a flat position of a contiguous array, without waiting."""
+
+    def build(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        data = context.make_array(array)(context, builder, operands[0]).data
+        element = builder.gep(data, [context.cast(builder, operands[1], index, types.intp)])
+        hints = [ir.IntType(32)(hint) for hint in (0, 3, 1)]  # to read, to keep, data
+        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(h.type for h in hints)])
+        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(element, cgutils.voidptr_t), *hints])
+
+    return types.void(array, index), build
 
 
 @inlined
@@ -88,6 +107,11 @@ def _slot(heads: Array, node: Any, bits: Any) -> Any:
 
 
 @inlined
+def _step(walkers: Walkers, stream: Array, node: Any) -> Any:
+    return walkers.pool[_slot(walkers.heads, node, random_bits(stream))]
+
+
+@inlined
 def _walk_ahead(walkers: Walkers, stream: Array, n_nodes: int, steps: int, count: int) -> None:
     heads, pool, paths, slots, changed, changes, counters = walkers
     for walker in range(count):
@@ -97,8 +121,12 @@ def _walk_ahead(walkers: Walkers, stream: Array, n_nodes: int, steps: int, count
         for walker in range(count):
             counter += stride  # SplitMix64: unlike the stream, it keeps no state in memory
             slots[walker] = _slot(heads, paths[step, walker], scramble(counter))
+            _prefetch(pool, slots[walker])
         for walker in range(count):
             paths[step + 1, walker] = pool[slots[walker]]
+            _prefetch(heads, 2 * paths[step + 1, walker])
+    for walker in range(count):  # where `add_arc` will write
+        _prefetch(pool, heads[paths[steps, walker], 0] + heads[paths[steps, walker], 1] - 1)
     for change in range(counters[_N_CHANGED]):
         changed[changes[change] >> 5] = 0
     counters[_NEXT], counters[_WALKED] = 0, count
@@ -115,20 +143,22 @@ def walk(walkers: Walkers, stream: Array, n_nodes: int, steps: int, wanted: int)
     """Where a walker from a uniform start is after `steps`. This arrival has `wanted` to draw."""
     counters, paths = walkers.counters, walkers.paths
     if counters[_NEXT] >= counters[_WALKED]:
-        # In a small network, paths walked far ahead would nearly all meet a change.
-        count = min(_SIDE_BY_SIDE, max(wanted, n_nodes // 512))
+        # In a small network, paths walked far ahead would mostly be left again.
+        count = min(_SIDE_BY_SIDE, max(wanted, n_nodes // 128))
         _walk_ahead(walkers, stream, n_nodes, steps, count)
     walker = counters[_NEXT]
     counters[_NEXT] += 1
     if n_nodes == counters[_NODES_THEN]:
         return int(paths[steps, walker])
     step, node = 0, np.uint32(below(stream, n_nodes))
-    if node < counters[_NODES_THEN]:  # else it starts at a node that has arrived since
+    while node < counters[_NODES_THEN]:  # an old choice, so the path's own will do
         while step < steps and not _has_changed(walkers, paths[step, walker]):
             step += 1
-        node = paths[step, walker]
+        if step == steps:
+            return int(paths[steps, walker])
+        step, node = step + 1, _step(walkers, stream, paths[step, walker])
     for _ in range(step, steps):
-        node = walkers.pool[_slot(walkers.heads, node, random_bits(stream))]
+        node = _step(walkers, stream, node)
     return int(node)
 
 
@@ -157,7 +187,7 @@ def survey(edges: Array, n_nodes: int, work: Array) -> tuple[int, int]:
         inverse_degree[node] = 1 / inverse_degree[node]
     steps, change = 0, 1.0
     # If the change shrinks geometrically, all that is still to come is about steps / 16 times it.
-    while change * max(steps, 16) > TOLERANCE:
+    while change * max(steps, 16) > (TOLERANCE / 1000 if _slow(steps, n_nodes) else TOLERANCE):
         steps += 1
         # Walkers that go round in step never settle, unless some of them rest.
         resting = 0.5 * (steps > MAX_STEPS // 2)
@@ -170,9 +200,18 @@ def survey(edges: Array, n_nodes: int, work: Array) -> tuple[int, int]:
         change = 0.0
         for node in range(n_nodes):
             change += abs(activity[node] - shares[node] / inverse_degree[node]) / 2
-    if steps > MAX_STEPS // 2:
+    if _slow(steps, n_nodes):
         return SOLVED, n_nodes + 1
-    # One arrival can slow a small network's mixing much, and a large one's hardly at all.
-    if n_nodes < 512:
+    steps = max(steps, 8)  # a complete start settles at once, but what grows from it does not
+    # The larger a network is for its mixing time, the less its growth can slow that down.
+    if n_nodes < 2 * steps**2:
         return 2 * steps, n_nodes + 1 + n_nodes // 4
-    return steps + steps // 4, 2 * n_nodes
+    if n_nodes < 50 * steps**2:
+        return steps + steps // 4, 2 * n_nodes
+    return steps, 8 * n_nodes
+
+
+@inlined
+def _slow(steps: int, n_nodes: int) -> bool:
+    """Whether a few arrivals could change the mixing time by more than a walk's margin."""
+    return max(steps, 16) ** 2 > 8 * n_nodes or 2 * steps > MAX_STEPS
