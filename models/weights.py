@@ -90,7 +90,7 @@ def weight_seconds(values: Values, n_nodes: int, n_edges: int) -> float:
     """Roughly what one network's weights take."""
     per_update = 20 + 0.5 * n_edges
     if any(loss.of_communicability for loss, _ in loss_terms(values["loss"])):
-        per_update += 3 * n_nodes * (n_edges + 2 * n_nodes)
+        per_update += 1.5 * n_nodes * (n_edges + 2 * n_nodes)
     return float(1e-9 * per_update * n_edges * values["weight_updates"])
 
 
