@@ -1,0 +1,92 @@
+"""Measures that follow from the degrees and from single edges."""
+
+import numpy as np
+
+from netensemble.analysis.measures.batch import Batch, pearson, ratio, shared
+from netensemble.analysis.measures.neighbours import inward, outward, undirected
+from netensemble.models.arrays import Array, Floats
+from netensemble.models.jit import kernel
+
+
+def in_degree(batch: Batch) -> Floats:
+    return inward(batch).sizes.astype(np.float64)
+
+
+def out_degree(batch: Batch) -> Floats:
+    return outward(batch).sizes.astype(np.float64)
+
+
+@shared
+def degree(batch: Batch) -> Floats:
+    return in_degree(batch) + out_degree(batch) if batch.graphs.directed else out_degree(batch)
+
+
+def mean_degree(batch: Batch) -> Floats:
+    return 2 * batch.graphs.counts / batch.graphs.n_nodes
+
+
+def density(batch: Batch) -> Floats:
+    graphs = batch.graphs
+    return ratio(graphs.counts * (2 - graphs.directed), graphs.n_nodes * (graphs.n_nodes - 1))
+
+
+def reciprocity(batch: Batch) -> Floats:
+    counts, links = batch.graphs.counts, undirected(batch).graphs.counts
+    with_reverse = 2 * (counts - links) if batch.graphs.directed else counts
+    return ratio(ratio(with_reverse, counts) - density(batch), 1 - density(batch))
+
+
+def min_reciprocity(batch: Batch) -> Floats:
+    return ratio(-density(batch), 1 - density(batch))
+
+
+def in_assortativity(batch: Batch) -> Floats:
+    return _assortativity(batch, in_degree(batch))
+
+
+def out_assortativity(batch: Batch) -> Floats:
+    return _assortativity(batch, out_degree(batch))
+
+
+def _assortativity(batch: Batch, degrees: Floats) -> Floats:
+    graphs, result = batch.graphs, np.full(len(degrees), np.nan)
+    for network in np.flatnonzero(graphs.counts):
+        ends = degrees[network][graphs.edges[network, : graphs.counts[network]]]
+        pairs = ends.T if graphs.directed else (ends.ravel(), ends[:, ::-1].ravel())
+        result[network] = pearson(*pairs)
+    return result
+
+
+@shared
+def edge_length(batch: Batch) -> Floats:
+    assert batch.distance is not None
+    result = np.empty(batch.graphs.edges.shape[:2])
+    _look_up(batch.graphs.edges.view(np.uint32), batch.graphs.counts, batch.distance, result)
+    return result
+
+
+def mean_edge_length(batch: Batch) -> Floats:
+    return ratio(sum_at_ends(batch, edge_length(batch)), degree(batch), 0)
+
+
+def sum_at_ends(batch: Batch, per_edge: Floats) -> Floats:
+    """For each node, the sum of `per_edge` (network, step) over its edges."""
+    result = batch.per_node()
+    _add_to_ends(batch.graphs.edges.view(np.uint32), batch.graphs.counts, per_edge, result)
+    return result
+
+
+@kernel
+def _look_up(edges: Array, counts: Array, matrix: Floats, result: Floats) -> None:
+    for network in range(len(counts)):
+        for step in range(counts[network]):
+            result[network, step] = matrix[edges[network, step, 0], edges[network, step, 1]]
+        result[network, counts[network] :] = np.nan
+
+
+@kernel
+def _add_to_ends(edges: Array, counts: Array, per_edge: Floats, result: Floats) -> None:
+    for network in range(len(counts)):
+        for step in range(counts[network]):
+            result[network, edges[network, step, 0]] += per_edge[network, step]
+            result[network, edges[network, step, 1]] += per_edge[network, step]
