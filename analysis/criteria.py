@@ -11,6 +11,7 @@ from netensemble.analysis.ks import ks_distances, reference
 from netensemble.analysis.measures import Measured, find_measure
 from netensemble.analysis.measures.batch import pearson, ratio
 from netensemble.analysis.measures.measure import EDGE
+from netensemble.analysis.measures.weights import relative_strength
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs
@@ -53,10 +54,8 @@ def ks(observed: Measured, names: Sequence[str]) -> Criterion:
 
 def _samples(measured: Measured, name: str) -> tuple[Floats, Array]:
     """The values that KS compares, and how many of them each network has."""
-    values, graphs = measured[name], measured.graphs
-    if name == "strength" and graphs.weights is not None:
-        values = ratio(values, graphs.weights.max(axis=1, initial=0, keepdims=True), 0)
-        values[graphs.diverged] = np.nan
+    graphs = measured.graphs
+    values = relative_strength(measured) if name == "strength" else measured[name]
     per_edge = find_measure(name, measured.custom).dims == EDGE
     return values, graphs.counts if per_edge else np.full(len(graphs), graphs.n_nodes)
 

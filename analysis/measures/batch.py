@@ -53,7 +53,7 @@ def plain(array: Array, dtype: Any = np.float64) -> Array:
 
 def ratio(above: Any, below: Any, otherwise: float = np.nan) -> Floats:
     """`above / below`, or `otherwise` where that would divide by zero."""
-    result = np.full(np.broadcast(above, below).shape, otherwise)
+    result = np.full(np.broadcast(above, below).shape, otherwise, np.float64)
     np.divide(above, below, out=result, where=np.not_equal(below, 0))
     return result
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netensemble.analysis.measures.batch import Batch, shared
+from netensemble.analysis.measures.batch import Batch, ratio, shared
 from netensemble.analysis.measures.frontier import candidates
 from netensemble.analysis.measures.neighbours import Lists, inward, lists_of, outward, slots
 from netensemble.models import simd
@@ -51,6 +51,12 @@ def betweenness(batch: Batch) -> Floats:
     return result if batch.graphs.directed else np.multiply(result, 0.5, out=result)
 
 
+def central_point_dominance(batch: Batch) -> Floats:
+    values, n = betweenness(batch), batch.graphs.n_nodes
+    gaps = (values.max(axis=1, keepdims=True) - values).sum(axis=1)
+    return ratio(gaps * (2 - batch.graphs.directed), (n - 1.0) ** 2 * (n - 2))
+
+
 @kernel
 def _add_dependencies(all_out: Lists, all_in: Lists, search: _Search, result: Floats) -> None:
     sources = np.empty(result.shape[1] + 1, np.uint32)
@@ -66,7 +72,7 @@ def _add_dependencies(all_out: Lists, all_in: Lists, search: _Search, result: Fl
 
 
 @inlined
-def _row(node: int) -> np.uint64:
+def row(node: int) -> np.uint64:
     return np.uint64(node) * np.uint64(LANES)
 
 
@@ -75,19 +81,19 @@ def _neighbour_sum(table: Floats, lists: Lists, node: int) -> simd.Lanes:
     total, nodes = simd.splat(0.0, LANES), lists.nodes
     slot, end = np.uint64(lists.starts[node]), np.uint64(lists.starts[node + np.uint64(1)])
     while slot < end:
-        a = simd.load(table, _row(nodes[slot]), LANES)
-        b = simd.load(table, _row(nodes[slot + np.uint64(1)]), LANES)
-        c = simd.load(table, _row(nodes[slot + np.uint64(2)]), LANES)
-        d = simd.load(table, _row(nodes[slot + np.uint64(3)]), LANES)
+        a = simd.load(table, row(nodes[slot]), LANES)
+        b = simd.load(table, row(nodes[slot + np.uint64(1)]), LANES)
+        c = simd.load(table, row(nodes[slot + np.uint64(2)]), LANES)
+        d = simd.load(table, row(nodes[slot + np.uint64(3)]), LANES)
         total += (a + b) + (c + d)
         slot += np.uint64(4)
     return total
 
 
 @inlined
-def _store_where(table: Floats, node: int, lanes: int, values: simd.Lanes) -> None:
-    old = simd.load(table, _row(node), LANES)
-    simd.store(table, _row(node), simd.select(simd.from_bits(lanes, LANES), values, old))
+def store_where(table: Floats, node: int, lanes: int, values: simd.Lanes) -> None:
+    old = simd.load(table, row(node), LANES)
+    simd.store(table, row(node), simd.select(simd.from_bits(lanes, LANES), values, old))
 
 
 @inlined
@@ -121,7 +127,7 @@ def _count_paths(sources: Array, out: Lists, into: Lists, search: _Search) -> in
             # In a lane that has not reached this node, only the frontier's rows are not zero.
             paths = _neighbour_sum(before, into, node)
             reached = simd.to_bits(paths > 0.0) & unseen[node]
-            _store_where(now, node, reached, paths)
+            store_where(now, node, reached, paths)
             unseen[node] ^= reached
             log_nodes[logged], log_lanes[logged] = node, reached
             logged += np.uint64(reached != 0)
@@ -136,27 +142,27 @@ def _share_out(depth: int, out: Lists, search: _Search, result: Floats) -> None:
     tables, inverse, ends = search.tables, search.inverse, search.level_ends
     for node in range(len(result)):
         paths = _take(tables, node)
-        simd.store(search.paths, _row(node), paths)
-        simd.store(inverse, _row(node), 1.0 / paths)
+        simd.store(search.paths, row(node), paths)
+        simd.store(inverse, row(node), 1.0 / paths)
     for level in range(depth, 0, -1):
         deeper, now = tables[~level & 1], tables[level & 1]
         for entry in range(np.uint64(ends[level - 1]), np.uint64(ends[level])):
             node = search.log_nodes[entry]
-            share = simd.load(inverse, _row(node), LANES)
+            share = simd.load(inverse, row(node), LANES)
             if level < depth:
                 share += _neighbour_sum(deeper, out, node)
-            _store_where(now, node, search.log_lanes[entry], share)
+            store_where(now, node, search.log_lanes[entry], share)
     for node in range(len(result)):
         # Subtracting before multiplying leaves exactly 0 where no path goes on.
-        onward = _take(tables, node) - simd.load(inverse, _row(node), LANES)
-        paths = simd.load(search.paths, _row(node), LANES)
+        onward = _take(tables, node) - simd.load(inverse, row(node), LANES)
+        paths = simd.load(search.paths, row(node), LANES)
         result[node] += simd.total(simd.select(paths > 0.0, onward * paths, 0.0))
 
 
 @inlined
 def _take(tables: Floats, node: int) -> simd.Lanes:
     """A node's row over all levels. It is left empty."""
-    even, odd = _row(node), _row(node) + _row(tables.shape[1])
+    even, odd = row(node), row(node) + row(tables.shape[1])
     both = simd.load(tables, even, LANES) + simd.load(tables, odd, LANES)
     simd.store(tables, even, simd.splat(0.0, LANES))
     simd.store(tables, odd, simd.splat(0.0, LANES))

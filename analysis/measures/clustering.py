@@ -30,6 +30,10 @@ def clustering(batch: Batch) -> Floats:
     return result
 
 
+def mean_clustering(batch: Batch) -> Floats:
+    return np.asarray(clustering(batch).mean(axis=1))
+
+
 def triangle_density(batch: Batch, per_edge: Floats) -> Floats:
     """The product of `per_edge` round each of a node's triangles, per pair of its neighbours."""
     graphs, degree = batch.graphs, outward(batch).sizes.astype(np.float64)

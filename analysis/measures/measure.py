@@ -24,11 +24,13 @@ class Cost:
 
 
 LOCAL = Cost(lambda n, m: 1e-8 * (n + m), 10_000_000)
-NEARBY = Cost(lambda n, m: 1e-8 * (n + m + 4 * m * m / n), 10_000_000)
+WALK = Cost(lambda n, m: 5e-4 + 2e-7 * (n + m), 1_000_000)
+NEARBY = Cost(lambda n, m: 5e-9 * (n + m + 4 * m * m / n), 100_000)
 HOPS = Cost(lambda n, m: 5e-11 * (n + 256) * (n + m), 200_000)
 PATHS = Cost(lambda n, m: 6e-10 * n * (n + m), 100_000)
-WEIGHTED_PATHS = Cost(lambda n, m: 8e-9 * n * (4 * n + m), 20_000)
-CONTROLS = Cost(HOPS.seconds, 20_000)
+CONTROLS = Cost(HOPS.seconds, 20_000)  # the controls are measured once for each size
+WEIGHTED_PATHS = Cost(lambda n, m: 3e-9 * n * (n + m), 20_000)
+WEIGHTED_CONTROLS = Cost(lambda n, m: 50 * WEIGHTED_PATHS.seconds(n, m), 5_000)
 DENSE = Cost(lambda n, m: 1e-8 * n * n + 2e-10 * n**3, 5_000)
 OWN = Cost(lambda n, m: 1e-4 + DENSE.seconds(n, m), DENSE.max_nodes)
 
