@@ -98,8 +98,8 @@ def _attach(
     by_degree = not directed and walk_steps == _STATIONARY  # there, π is proportional to degree
     steps = walk_steps
     next_survey = start_nodes if directed and walk_steps == _STATIONARY else n_nodes
-    work = np.empty((3, n_nodes))
-    chosen_in = np.zeros(n_nodes, np.int32)  # the last set of distinct nodes that took each node
+    # Two bits per node, to stay in the cache: it has an edge to, and from, the arriving node.
+    chosen = np.zeros(n_nodes // 16 + 1, np.uint32)
     known_nodes = known_edges = 0
     for node in range(start_nodes, n_nodes):
         older_edges = count
@@ -111,7 +111,7 @@ def _attach(
                     add_arc(walkers, edges[edge, end], edges[edge, 1 - end])
             known_nodes, known_edges = node, count
         if node == next_survey:
-            steps, next_survey = survey(edges[:count], node, work)
+            steps, next_survey = survey(edges[:count], node, walkers.activity)
             forget_paths(walkers)
 
         m = int(mean_degree / 2 + uniform(stream))
@@ -125,15 +125,18 @@ def _attach(
                 end = below(stream, 2 * older_edges)
                 other = edges[end >> 1, end & 1]
             elif steps == SOLVED:
-                other = draw_solved(work[0], stream, node)
+                other = draw_solved(walkers.activity[0], stream, node)
             else:
                 other = walk(walkers, stream, node, steps, active_draws - draw)
             outgoing = draw >= m
-            if chosen_in[other] != 2 * node + outgoing:
-                chosen_in[other] = 2 * node + outgoing
+            bit = 1 << (2 * (other & 15) + outgoing)
+            if not chosen[other >> 4] & bit:
+                chosen[other >> 4] |= bit
                 source, target = (node, other) if outgoing else (other, node)
                 count = put_edge(edges, count, source, target)
                 draw += 1
+        for edge in range(older_edges, count):
+            chosen[min(edges[edge, 0], edges[edge, 1]) >> 4] = 0
     return count
 
 

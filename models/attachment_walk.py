@@ -37,6 +37,7 @@ class Walkers(NamedTuple):
     changed: Array  # a bit per node: it has gained an edge since the paths were walked
     changes: Array  # the nodes whose bit is set
     counters: Array
+    activity: Array  # (3, node), for `survey`
 
 
 def new_walkers(n_nodes: int, n_arcs: int) -> Walkers:
@@ -49,6 +50,7 @@ def new_walkers(n_nodes: int, n_arcs: int) -> Walkers:
         np.zeros(n_nodes // 32 + 1, np.uint32),
         np.empty(n_nodes, np.uint32),
         np.zeros(5, np.int64),
+        np.empty((3, n_nodes)),
     )
 
 
@@ -113,7 +115,7 @@ def _step(walkers: Walkers, stream: Array, node: Any) -> Any:
 
 @inlined
 def _walk_ahead(walkers: Walkers, stream: Array, n_nodes: int, steps: int, count: int) -> None:
-    heads, pool, paths, slots, changed, changes, counters = walkers
+    heads, pool, paths, slots, changed, changes, counters, _ = walkers
     for walker in range(count):
         paths[0, walker] = below(stream, n_nodes)
     counter, stride = random_bits(stream), np.uint64(0x9E3779B97F4A7C15)

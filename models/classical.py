@@ -99,7 +99,8 @@ def _grow_and_orient(
     reciprocated: float = 1.0,
     **parameters: float,
 ) -> int:
-    count = grow_links(edges, key, n_nodes, mean_degree * (2 - reciprocated), **parameters)
+    links_per_node = min(mean_degree * (2 - reciprocated), n_nodes - 1.0)
+    count = grow_links(edges, key, n_nodes, links_per_node, **parameters)
     if not directed:
         return count
     links = edges[:count].copy()

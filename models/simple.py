@@ -61,6 +61,7 @@ def simple_model(
         edges = np.full((len(keys), _max_edges(values), 2), NO_NODE, np.int32)
         counts = np.empty(len(keys), np.int64)
         floats = {name: v.tolist() for name, v in values.items() if isinstance(v, np.ndarray)}
+        floats["mean_degree"] = np.minimum(values["mean_degree"], values["n_nodes"] - 1).tolist()
         scalars = dict(values)
         for network, key in enumerate(keys):
             for name, column in floats.items():
@@ -74,7 +75,7 @@ def simple_model(
 
 
 def require_room(n_nodes: int, degree: float, what: str) -> None:
-    if degree > n_nodes - 1:
+    if degree > (n_nodes - 1) * (1 + 1e-11):  # parameters are rounded to 12 digits
         raise InputError(
             f"{what} is {degree:g}, but among {n_nodes} nodes each has at most {n_nodes - 1} "
             "neighbours: lower `mean_degree`, or allow more nodes."
