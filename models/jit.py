@@ -4,6 +4,7 @@ Kernels never use ``fastmath``: it would let results depend on the processor.
 """
 
 import hashlib
+import logging
 import os
 import sys
 import threading
@@ -21,6 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _compiling = threading.Lock()
+_log = logging.getLogger(__name__)
 
 
 def jitted(function: Function) -> Function:
@@ -63,6 +65,8 @@ def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         dispatcher = numba.njit(cache=folder is not None, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    if not (folder and any(folder.rglob("*.nbi"))):
+        _log.info("Compiling %s, which is needed only once.", function.__name__.strip("_"))
     with FileLock(folder / "lock") if folder else nullcontext():
         dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
     return dispatcher

@@ -17,6 +17,10 @@ Workers = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Use this running Dask scheduler.")
 ]
+Cluster = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Start workers on the batch system in this file."),
+]
 
 
 def note(text: str) -> None:

@@ -3,10 +3,12 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 _HOMES = {
     "InputError": "models.errors",
     "InputWarning": "models.errors",
-    "affinity": "models.wiring",
+    "affinity": "ensemble.wiring",
     "classify": "ensemble.classify",
     "export": "ensemble.export",
     "fit": "ensemble.fit",
@@ -15,12 +17,13 @@ _HOMES = {
     "measure": "ensemble.evaluate",
     "open": "ensemble.store.result",
     "plan": "ensemble.plan",
+    "plot_landscape": "analysis.landscape_plot",
     "read": "ensemble.inputs",
     "report": "ensemble.report",
     "run": "ensemble.runner",
     "score": "ensemble.evaluate",
     "status": "ensemble.store.status",
-    "wiring_probabilities": "models.wiring",
+    "wiring_probabilities": "ensemble.wiring",
 }
 
 

@@ -1,0 +1,112 @@
+"""Gets a Dask client: the caller's, one for a running scheduler, or an embedded cluster's."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import dask
+
+from netensemble.ensemble.errors import RunError
+from netensemble.ensemble.notes import log
+from netensemble.ensemble.resources import n_cores
+from netensemble.models.errors import InputError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+WAIT_SECONDS = 60.0  # for a scheduler, and for its workers
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Where:
+    """Where blocks run. With nothing set: on every core of this machine."""
+
+    workers: int | None = None
+    client: "Client | None" = None
+    scheduler: str | None = None
+    cluster: str | os.PathLike[str] | None = None  # a cluster file
+
+    def __post_init__(self) -> None:
+        given = [name for name, value in vars(self).items() if value is not None]
+        if len(given) > 1:
+            raise InputError(f"Give only one of {' and '.join(given)}.")
+        if self.workers is not None and not (isinstance(self.workers, int) and self.workers > 0):
+            raise InputError(f"`workers` must be a whole number from 1, not {self.workers!r}.")
+
+    @property
+    def local_workers(self) -> int:
+        """0 if the work is done elsewhere."""
+        elsewhere = self.client or self.scheduler or self.cluster
+        return 0 if elsewhere else self.workers or n_cores()
+
+    @contextmanager
+    def connected(self) -> Iterator["Client"]:
+        if self.client is not None:
+            yield self.client
+        elif self.scheduler is not None:
+            with _attached(self.scheduler) as client:
+                yield client
+        elif self.cluster is not None:
+            from netensemble.ensemble.jobqueue import queued_client
+
+            with queued_client(self.cluster) as client:
+                yield client
+        else:
+            with _embedded(self.local_workers) as client:
+                yield client
+
+
+@contextmanager
+def _attached(address: str) -> Iterator["Client"]:
+    from distributed import Client
+
+    log.info(f"Waiting up to {WAIT_SECONDS:.0f} s for the scheduler at {address} and its workers.")
+    try:
+        client = Client(address, timeout=WAIT_SECONDS, set_as_default=False)
+    except OSError:
+        raise RunError(
+            f"No scheduler answered at {address}. Check the address, and that it is running."
+        ) from None
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"Cannot connect to {address}: {error}") from None
+    try:
+        yield client
+    finally:
+        client.close()
+
+
+@contextmanager
+def _embedded(n_threads: int) -> Iterator["Client"]:
+    """Threads, since kernels release the GIL: no second import of the user's script, no sockets."""
+    from distributed import Client, Scheduler, SpecCluster, Worker
+    from distributed.comm.inproc import global_manager
+
+    # Dask would look up a route to a public address just to name its in-process channels.
+    global_manager._ip = global_manager._ip or LOOPBACK
+    closed = {"protocol": "inproc://", "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+    settings = {
+        "distributed.scheduler.http.routes": [],
+        "distributed.worker.http.routes": [],
+        "distributed.scheduler.worker-ttl": None,  # a laptop may sleep
+        "distributed.worker.profile.enabled": False,
+    }
+    with dask.config.set(settings):
+        cluster = SpecCluster(
+            scheduler={"cls": Scheduler, "options": closed},
+            workers={
+                0: {"cls": Worker, "options": {**closed, "nthreads": n_threads, "memory_limit": 0}}
+            },
+            silence_logs=logging.CRITICAL,
+        )
+        try:
+            client = Client(cluster, set_as_default=False)
+            try:
+                yield client
+            finally:
+                client.close()
+        finally:
+            cluster.close()

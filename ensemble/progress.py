@@ -1,0 +1,61 @@
+"""How far a run is, and which of its points diverged."""
+
+import sys
+import time
+import warnings
+
+from tqdm import tqdm
+
+from netensemble.ensemble.notes import log
+from netensemble.ensemble.points import Points
+from netensemble.models.arrays import Array
+from netensemble.models.errors import InputWarning
+
+_LINE_SECONDS = 10.0  # between lines of progress in a log
+
+
+class Progress:
+    """A bar in a terminal or a notebook, and plain lines anywhere else."""
+
+    def __init__(self, done: int, total: int, enabled: bool) -> None:
+        self.done, self.first, self.total = done, done, total
+        self.start = self.last_line = time.monotonic()
+        interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self.lines = enabled and not interactive
+        self.bar = tqdm(
+            total=total,
+            initial=done,
+            unit=" networks",
+            unit_scale=total >= 1000,
+            smoothing=0.05,
+            disable=not (enabled and interactive),
+        )
+
+    def advance(self, n_networks: int) -> None:
+        self.done += n_networks
+        self.bar.update(n_networks)
+        if time.monotonic() - self.last_line > _LINE_SECONDS:
+            self._line()
+
+    def _line(self) -> None:
+        self.last_line = time.monotonic()
+        rate = (self.done - self.first) / (self.last_line - self.start)
+        if self.lines and rate:
+            left = tqdm.format_interval((self.total - self.done) / rate)
+            log.info(f"{self.done:,} of {self.total:,} networks, {rate:,.1f} a second, {left} left")
+
+    def close(self) -> None:
+        self._line()
+        self.bar.close()
+
+
+def warn_of_divergence(points: Points, diverged: Array) -> None:
+    """`diverged` says of each point whether any of its networks did."""
+    if diverged.any():
+        warnings.warn(
+            f"Weights diverged or all reached zero at {diverged.sum():,} of {len(points):,} points "
+            f"({points[diverged].describe():.400}). These networks have state 2 and no energy. "
+            "A smaller `alpha` or an upper weight bound avoids this.",
+            InputWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,252 @@
+"""Runs a study into a store: the same steps for a first run, a resumed one and a larger one."""
+
+import math
+import os
+import re
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+from threadpoolctl import threadpool_limits
+
+from netensemble.ensemble import tasks
+from netensemble.ensemble.cluster import WAIT_SECONDS, Where
+from netensemble.ensemble.errors import RunError, StoreInUse, Unfinished
+from netensemble.ensemble.experiment import Experiment, prepare
+from netensemble.ensemble.notes import announcing, log
+from netensemble.ensemble.plan import disk_bytes, worker_bytes
+from netensemble.ensemble.points import Grid, Points
+from netensemble.ensemble.progress import Progress, warn_of_divergence
+from netensemble.ensemble.resources import require_disk, require_memory
+from netensemble.ensemble.search import first_stage, later_stages
+from netensemble.ensemble.store import status
+from netensemble.ensemble.store.extension import with_stored_inputs
+from netensemble.ensemble.store.group import Store, StoreLike
+from netensemble.ensemble.store.layout import fingerprint
+from netensemble.ensemble.store.lease import SETUP, WHOLE, leased
+from netensemble.ensemble.store.manifest import DIVERGED, Block, Manifest
+from netensemble.ensemble.store.marks import Marks, read_marks
+from netensemble.ensemble.store.result import read_result
+from netensemble.ensemble.store.revise import Revision, is_intact, revision_for
+from netensemble.ensemble.study import StudyLike
+from netensemble.models.errors import InputError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def run(
+    study: StudyLike,
+    store: StoreLike | None = None,
+    *,
+    workers: int | None = None,
+    client: "Client | None" = None,
+    scheduler: str | None = None,
+    cluster: str | os.PathLike[str] | None = None,
+    part: str | None = None,
+    max_time: float | str | None = None,
+    progress: bool = True,
+) -> xr.Dataset:
+    """Grow, measure and score a study's networks on Dask, and return the opened store.
+
+    Only what `store` lacks is done. With no `store`, the result is returned in memory.
+
+    The work goes to `workers` threads of this process (default: one per core), or to a Dask
+    `client`, the `scheduler` at an address, or the batch system that a `cluster` file describes.
+    `part`, such as "2/8", does one share of the blocks. After `max_time` (seconds, or text such as
+    "2h") the run stops and raises `Unfinished`.
+    """
+    options = Options(Where(workers, client, scheduler, cluster), part, max_time, progress)
+    with announcing(progress):
+        experiment = prepare(study)
+        if store is not None:
+            execute(experiment, Store(store), options)
+            return read_result(Store(store), lazy=True)
+        if not (options.where.local_workers or client) or part:
+            raise InputError("Name a `store` that every worker or part can reach.")
+        with tempfile.TemporaryDirectory() as folder:
+            temporary = Store(f"{folder}/result.zarr")
+            execute(experiment, temporary, options)
+            return read_result(temporary, lazy=False)
+
+
+@dataclass(frozen=True)
+class Options:
+    where: Where = field(default_factory=Where)
+    part: str | None = None
+    max_time: float | str | None = None
+    progress: bool = True
+    started: float = field(default_factory=time.monotonic)
+
+    @cached_property
+    def share(self) -> tuple[int, int]:
+        """The part's number, from 1, and how many there are."""
+        found = re.fullmatch(r"(\d+)/(\d+)", str(self.part or "1/1"))
+        if not (found and 1 <= int(found[1]) <= int(found[2])):
+            raise InputError(
+                f"`part` must be I/N with I from 1 to N, such as 2/8, not {self.part}."
+            )
+        return int(found[1]), int(found[2])
+
+    @cached_property
+    def deadline(self) -> float:
+        """When to stop, so as to have stopped by `max_time`."""
+        if self.max_time is None:
+            return math.inf
+        seconds = _seconds(self.max_time)
+        return self.started + seconds - min(seconds / 10, 15)
+
+
+def _seconds(duration: float | str) -> float:
+    from dask.utils import parse_timedelta
+
+    with suppress(ValueError, KeyError, IndexError):
+        clock = re.fullmatch(r"(\d+):(\d\d):(\d\d)", str(duration))
+        seconds = (
+            np.dot(list(map(int, clock.groups())), [3600, 60, 1])
+            if clock
+            else parse_timedelta(duration)
+        )
+        if seconds > 0:
+            return float(seconds)
+    raise InputError(f"`max_time` must be a duration such as 90s, 2h or 1:30:00, not {duration}.")
+
+
+def execute(experiment: Experiment, store: Store, options: Options) -> None:
+    """Bring `store` up to `experiment`."""
+    if options.part and experiment.study.search:
+        raise InputError("Each round of a [search] needs the one before it, so it has no parts.")
+    options.share, options.deadline  # noqa: B018 - refuse bad values before any work
+    if old := store.latest():
+        experiment = with_stored_inputs(experiment, store, old)
+    if described := experiment.inputs.describe():
+        log.info(described)
+    with _Run(experiment, store, options).leased() as running:
+        if running is None:
+            log.info(f"Nothing is left to do in {store.url}.")
+            return
+        running.finish(running.first)
+        for points, grid in later_stages(experiment, store):
+            running.finish(running.revision(points, grid))
+    if any(size.weighted for size in experiment.sizes) and not options.part:
+        manifest = store.current()
+        state = store.read("state", tuple(map(slice, manifest.shape(manifest.variables["state"]))))
+        warn_of_divergence(store.points(manifest), (state == DIVERGED).any(axis=1))
+
+
+class _Run:
+    def __init__(self, experiment: Experiment, store: Store, options: Options) -> None:
+        self.experiment, self.store, self.options = experiment, store, options
+        self.scope = "/".join(map(str, options.share)) if options.part else WHOLE
+        self.fingerprint = fingerprint(experiment)
+        self.stack = ExitStack()
+
+    @contextmanager
+    def leased(self) -> Iterator["_Run | None"]:
+        """None if the store has it all. Whatever is refused, is refused before anything is written."""
+        if self._is_finished():
+            yield None
+            return
+        self.first = self.revision(*first_stage(self.experiment))
+        with leased(self.store, self.scope, self.fingerprint):
+            status.forget_failures(self.store, self.scope)
+            try:
+                with self.stack:
+                    yield self
+            except RunError as error:
+                if not isinstance(error, Unfinished):
+                    status.record_failure(self.store, self.scope, str(error))
+                raise
+
+    def _is_finished(self) -> bool:
+        old = self.store.latest()
+        if old is None or old.fingerprint != self.fingerprint or not old.has_all_stages:
+            return False
+        return not self._own(read_marks(self.store, old)) and is_intact(self.store, old)
+
+    def _own(self, marks: Marks) -> list[Block]:
+        """The pending blocks of this part."""
+        number, n_parts = self.options.share
+        pending = marks.pending()
+        flat = pending[:, 0] * marks.total.shape[1] + pending[:, 1]
+        return [(row, column) for row, column in pending[flat % n_parts == number - 1].tolist()]
+
+    def revision(self, points: Points, grid: Grid) -> Revision:
+        revision = revision_for(self.experiment, self.store, points, grid)
+        manifest, old = revision.manifest, revision.old
+        n_workers = min(self.options.where.local_workers, math.prod(manifest.n_blocks))
+        remedy = "Use fewer workers or smaller networks, or keep less under [keep]."
+        require_memory(n_workers * worker_bytes(self.experiment, manifest), remedy)
+        if self.store.is_local:
+            stored = old.n_networks * disk_bytes(old) if old else 0
+            require_disk(round(manifest.n_networks * disk_bytes(manifest) - stored), self.store.url)
+        return revision
+
+    def _committed(self, revision: Revision) -> Manifest:
+        """Parts that start together all get here, and one of them writes the revision."""
+        while True:
+            if self.store.latest() != revision.old:
+                revision = self.revision(*revision.stage)
+            if not revision.needs_writing:
+                return revision.manifest
+            with suppress(StoreInUse), leased(self.store, SETUP, self.fingerprint):
+                if self.store.latest() == revision.old:
+                    revision.write(self.store, self.experiment)
+                    return revision.manifest
+
+    @cached_property
+    def client(self) -> "Client":
+        self.stack.enter_context(threadpool_limits(1))
+        return self.stack.enter_context(self.options.where.connected())
+
+    def finish(self, revision: Revision) -> None:
+        from netensemble.ensemble.dispatch import Dispatcher
+
+        store, options = self.store, self.options
+        manifest = self._committed(revision)
+        marks = read_marks(store, manifest)
+        if not (blocks := self._own(marks)):
+            return
+        left = marks.total - marks.done
+        n_left, n_done = sum(int(left[block]) for block in blocks), int(marks.done.sum())
+        n_done *= not options.part
+        job = tasks.Job(
+            uuid.uuid4().hex,
+            store.url,
+            manifest.revision,
+            manifest.fingerprint,
+            tasks.software(),
+            self.experiment.study.functions,
+        )
+        patience = WAIT_SECONDS if options.where.scheduler else math.inf
+        client = self.client
+        progress = Progress(n_done, n_done + n_left, options.progress)
+        dispatcher = Dispatcher(
+            client,
+            job,
+            lambda block: progress.advance(int(left[block])),
+            options.deadline,
+            patience,
+        )
+        try:
+            dispatcher.finish([(block, int(marks.revision[block])) for block in blocks])
+        finally:
+            progress.close()
+        if dispatcher.failures:
+            raise RunError(_failed(store, manifest, dispatcher.failures))
+
+
+def _failed(store: Store, manifest: Manifest, failures: dict[Block, str]) -> str:
+    lines = [
+        f"  {status.describe_block(store, manifest, block)}: {reason}"
+        for block, reason in sorted(failures.items())[:10]
+    ]
+    count = f"{len(failures):,} blocks" if len(failures) > 1 else "1 block"
+    return "\n".join([f"{count} kept failing. The rest is done, and kept.", *lines])

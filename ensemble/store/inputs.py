@@ -1,0 +1,114 @@
+"""A study's inputs inside its store, so that workers and later readers need nothing else."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from netensemble.ensemble.axes import read_axes
+from netensemble.ensemble.errors import DamagedStore
+from netensemble.ensemble.experiment import Experiment
+from netensemble.ensemble.inputs import Inputs
+from netensemble.ensemble.store.group import Store
+from netensemble.ensemble.store.manifest import Manifest
+from netensemble.ensemble.study import Study
+from netensemble.models.arrays import Array
+from netensemble.models.graphs import Graphs
+
+_PAIR = ("source", "target")
+
+
+def _arrays(experiment: Experiment) -> dict[str, tuple[tuple[str, ...], Array]]:
+    inputs, observed = experiment.inputs, experiment.inputs.observed
+    arrays = {name: (("frame", *_PAIR)[-x.ndim :], x) for name, x in experiment.matrices.items()}
+    if inputs.distance is not None:
+        arrays["distance"] = ("subject", *_PAIR)[-inputs.distance.ndim :], inputs.distance
+    if inputs.coordinates is not None:
+        arrays["coordinates"] = ("node", "axis"), inputs.coordinates
+    if observed is not None:
+        arrays["observed_edges"] = ("subject", "step", "end"), observed.edges
+        if observed.weights is not None:
+            arrays["observed_weights"] = ("subject", "step"), observed.weights
+    return arrays
+
+
+def _digest(*arrays: Any) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(repr(np.shape(array)).encode())
+        digest.update(np.ascontiguousarray(array, np.float64).data)
+    return digest.hexdigest()[:16]
+
+
+def input_digests(experiment: Experiment) -> dict[str, str]:
+    """A hash of each input, by what a message would call it."""
+    inputs, observed = experiment.inputs, experiment.inputs.observed
+    arrays = _arrays(experiment)
+    digests = {f"`{name}`": _digest(x) for name, (d, x) in arrays.items() if "subject" not in d}
+    if observed is None:
+        return digests
+    for number, name in enumerate(inputs.subjects):
+        edges = observed.edges[number, : observed.counts[number]]
+        edges = edges if observed.directed else np.sort(edges)
+        order = np.lexsort(edges.T)
+        parts: list[Any] = [observed.n_nodes, observed.directed, edges[order]]
+        if observed.weights is not None:
+            parts.append(observed.weights[number, order])
+        if inputs.distance is not None and inputs.distance.ndim == 3:
+            parts.append(inputs.distance[number])
+        digests[f"subject {name}"] = _digest(*parts)
+    return digests
+
+
+def save_inputs(store: Store, revision: int, experiment: Experiment) -> None:
+    inputs, observed = experiment.inputs, experiment.inputs.observed
+    path, arrays = f"revisions/{revision}/inputs", _arrays(experiment)
+    with store.guard("write to"):
+        store.group(path, "w").attrs.update(
+            arrays=list(arrays),
+            subjects=inputs.subjects,
+            labels=inputs.labels,
+            distance_unit=inputs.distance_unit,
+            n_nodes=None if observed is None else int(observed.n_nodes),
+            directed=observed is not None and bool(observed.directed),
+        )
+    for name, (dims, values) in arrays.items():
+        store.put(f"{path}/{name}", dims, values)
+
+
+def load_inputs(store: Store, manifest: Manifest) -> tuple[Inputs, dict[str, Array]]:
+    """The data, and the model's matrices."""
+    path = f"revisions/{manifest.inputs_revision}/inputs"
+    with store.guard("read"):
+        facts: Any = store.group(path).attrs.asdict()
+    arrays = {name: store.read(f"{path}/{name}") for name in facts["arrays"]}
+    observed = None
+    if "observed_edges" in arrays:
+        edges, weights = arrays.pop("observed_edges"), arrays.pop("observed_weights", None)
+        observed = Graphs.from_padded(facts["n_nodes"], edges, facts["directed"], weights)
+    inputs = Inputs(
+        observed=observed,
+        subjects=tuple(facts["subjects"]),
+        cohort=manifest.cohort,
+        labels=None if facts["labels"] is None else tuple(facts["labels"]),
+        distance=arrays.pop("distance", None),
+        coordinates=arrays.pop("coordinates", None),
+        distance_unit=facts["distance_unit"],
+    )
+    return inputs, arrays
+
+
+def load_experiment(
+    store: Store, manifest: Manifest, functions: Mapping[str, Callable[..., Any]] | None = None
+) -> Experiment:
+    """The experiment that a store holds. Users' own functions are code, which no store has."""
+    record = dict(manifest.study)
+    provenance = {name: record.pop(name) for name in ("data", "preparation", "matrices")}
+    study = Study.model_validate(record | {"functions": functions or {}})
+    experiment = Experiment(
+        study, read_axes(study.model), *load_inputs(store, manifest), provenance
+    )
+    if input_digests(experiment) != manifest.digests:
+        raise DamagedStore(f"The inputs in {store.url} are damaged. Run its study again.")
+    return experiment

@@ -1,0 +1,197 @@
+"""Decides what a store holds for an experiment: its variables, sizes and blocks."""
+
+import hashlib
+import json
+import math
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+import netensemble
+from netensemble.analysis.measures import check_measures, find_measure, measure_seconds
+from netensemble.analysis.scoring import Scoring
+from netensemble.ensemble.experiment import Experiment
+from netensemble.ensemble.points import Grid, Points
+from netensemble.ensemble.store.inputs import input_digests
+from netensemble.ensemble.store.manifest import Manifest, Shape, Variable
+from netensemble.models.errors import InputError
+from netensemble.models.kinds import KINDS
+from netensemble.models.streams import STREAM_VERSION
+
+# A task costs a few milliseconds, so blocks are long; yet a short study needs several to share.
+BLOCK_SECONDS = 0.25, 2.0
+MIN_BLOCKS = 64
+BLOCK_BYTES = 2**25
+
+_PARAMETERS = {"kind", *(name for model in KINDS.values() for name in model.parameters)}
+_RESERVED = {
+    *("state", "edges", "edge_weights", "adjacency", "weights", "distance", "revisions"),
+    *("energy", "ks", "correlation", "fingerprint", "edge_recovery", "setting", "sample"),
+    *("point", "replicate", "subject", "step", "end", "node", "source", "target", "criterion"),
+}
+
+
+def fingerprint(experiment: Experiment) -> str:
+    """The same for two studies that differ only in where their inputs were read from."""
+    record = {key: x for key, x in experiment.record().items() if key not in ("data", "matrices")}
+    inputs = experiment.inputs
+    parts = [record, list(input_digests(experiment).items()), inputs.cohort, inputs.labels]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def lay_out(experiment: Experiment, points: Points, grid: Grid, old: Manifest | None) -> Manifest:
+    """The next revision. `points` starts with those of `old`."""
+    _check_measures(experiment)
+    study, digests = experiment.study, input_digests(experiment)
+    shown = dict(filter(None, study.score.variables().values()))
+    if experiment.inputs.observed is not None and not experiment.separate:
+        shown["subject"] = list(experiment.inputs.subjects)
+    labels = {
+        dim: list(dict.fromkeys([*(old.labels.get(dim, []) if old else []), *names]))
+        for dim, names in shown.items()
+    }
+    shapes = _shapes(experiment, points)
+    n_nodes = max(shape.n_nodes for shape in shapes)
+    sizes = {
+        "point": len(points),
+        "replicate": study.replicates,
+        "step": max(shape.max_edges for shape in shapes),
+        "end": 2,
+        **dict.fromkeys(("node", "source", "target"), n_nodes),
+        **{dim: len(names) for dim, names in labels.items()},
+    }
+    variables, retired = _variables(experiment, old)
+    revision = old.revision + 1 if old else 0
+    same_inputs = old and list(old.digests.items()) == list(digests.items())
+    counts = experiment.edge_counts
+    return Manifest(
+        revision=revision,
+        fingerprint=fingerprint(experiment),
+        study=experiment.record(),
+        versions=versions(),
+        stream_version=old.stream_version if old else STREAM_VERSION,
+        digests=digests,
+        inputs_revision=old.inputs_revision if old and same_inputs else revision,
+        block=old.block if old else _block(experiment, sizes, variables),
+        sizes=sizes,
+        labels=labels,
+        shown=shown,
+        variables=variables,
+        retired=retired,
+        settings=points.settings,
+        shapes=shapes,
+        floats=list(points.floats),
+        coords=grid.coords,
+        scalars=experiment.scalars,
+        cohort=experiment.inputs.cohort,
+        edge_counts=None if counts is None else counts.tolist(),
+    )
+
+
+def versions() -> dict[str, str]:
+    libraries = ("numpy", "numba", "scipy", "dask", "xarray", "zarr")
+    own = {"netensemble": netensemble.__version__, "python": platform.python_version()}
+    return own | {name: version(name) for name in libraries}
+
+
+def _shapes(experiment: Experiment, points: Points) -> list[Shape]:
+    by_setting = {}
+    for (_, values), size in zip(experiment.combinations(), experiment.sizes, strict=True):
+        setting = {name: x for name, x in values.items() if not isinstance(x, np.ndarray)}
+        by_setting[json.dumps(setting, sort_keys=True)] = Shape.of(size)
+    return [by_setting[json.dumps(setting, sort_keys=True)] for setting in points.settings]
+
+
+def _check_measures(experiment: Experiment) -> None:
+    study = experiment.study
+    for size in set(experiment.sizes):
+        check_measures(
+            [*study.keep.measures, *study.score.measures],
+            n_nodes=size.n_nodes,
+            directed=size.directed,
+            weighted=size.weighted,
+            has_distance=experiment.inputs.distance is not None,
+            custom=experiment.custom_measures,
+        )
+
+
+def _variables(
+    experiment: Experiment, old: Manifest | None
+) -> tuple[dict[str, Variable], list[Variable]]:
+    keep, scoring = experiment.study.keep, experiment.study.score
+    variables = {}
+
+    def add(name: str, role: Any, dims: tuple[str, ...], text: str, dtype: Any = "float64") -> None:
+        array = f"measured_{name}" if name in _PARAMETERS else name
+        variables[name] = Variable(array=array, role=role, dims=dims, dtype=dtype, description=text)
+
+    weighted = any(size.weighted for size in experiment.sizes)
+    by_count = ("subject",) * (experiment.edge_counts is not None)
+    if keep.networks != "none":
+        add("edges", "network", ("step", "end"), "Nodes of each edge, in order of growth", "int32")
+        if weighted:
+            add("edge_weights", "network", ("step",), "Weight of each edge")
+    if keep.networks == "dense":
+        add("adjacency", "measure", (*by_count, "source", "target"), "Adjacency matrix", "int8")
+    for name in keep.measures:
+        if name in _RESERVED or not name.isidentifier():
+            raise InputError(f"A stored measure cannot be named {name}. Rename the function.")
+        measure = find_measure(name, experiment.custom_measures)
+        add(name, "measure", (*by_count, *measure.dims), measure.description)
+    for name, own in scoring.variables().items():
+        dims = ("subject",) * (not experiment.separate) + (own[:1] if own else ())
+        add(name, "score", dims, energy_definition(scoring) if name == "energy" else "")
+    # Last, since a block writes its variables in this order.
+    add("state", "network", (), "0 absent, 1 done, 2 weights diverged or all zero", "uint8")
+
+    retired = list(old.retired) if old else []
+    if old and "energy" in old.variables:
+        earlier = old.variables["energy"]
+        if earlier.description != variables["energy"].description:
+            retired.append(earlier)
+        array = f"energy_{len(retired) + 1}" if retired else "energy"
+        variables["energy"] = variables["energy"].model_copy(update={"array": array})
+    return variables, retired
+
+
+def energy_definition(scoring: Scoring) -> str:
+    if isinstance(scoring.combine, dict):
+        weights = sorted(scoring.combine.items())
+        return " + ".join(f"{weight!r} {name}" for name, weight in weights if weight)
+    return f"{scoring.combine} of {', '.join(sorted(scoring.ks or scoring.terms))}"
+
+
+def network_seconds(experiment: Experiment) -> list[float]:
+    """Roughly what one network takes to grow, measure and score, for each combination."""
+    study, counts = experiment.study, experiment.edge_counts
+    names = [*study.keep.measures, *study.score.measures]
+    n_counts = 1 if counts is None else len(np.unique(counts))
+    n_scores = len(study.score.terms) * (
+        1 if experiment.separate else len(experiment.inputs.subjects)
+    )
+    return [
+        size.seconds
+        + n_counts * measure_seconds(names, size.n_nodes, size.max_edges)
+        + n_scores * 5e-9 * (size.n_nodes + size.max_edges)
+        for size in experiment.sizes
+    ]
+
+
+def network_bytes(sizes: dict[str, int], variable: Variable) -> int:
+    """Of one network's values, in memory."""
+    return math.prod(sizes[dim] for dim in variable.dims) * np.dtype(variable.dtype).itemsize
+
+
+def _block(
+    experiment: Experiment, sizes: dict[str, int], variables: dict[str, Variable]
+) -> tuple[int, int]:
+    """From the study alone, so that the parts of a job array agree on it."""
+    seconds = network_seconds(experiment)
+    total = float(np.mean(seconds)) * sizes["point"] * sizes["replicate"]
+    by_time = np.clip(total / MIN_BLOCKS, *BLOCK_SECONDS) / max(seconds)
+    held = 8 * sizes["step"] + sum(network_bytes(sizes, kept) for kept in variables.values())
+    n_networks = max(int(min(by_time, BLOCK_BYTES / held)), 1)
+    n_replicates = math.ceil(sizes["replicate"] / math.ceil(sizes["replicate"] / n_networks))
+    return max(n_networks // n_replicates, 1), n_replicates

@@ -1,0 +1,123 @@
+"""The study: what to grow, score and keep, as written in a TOML file or a dict."""
+
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from netensemble.analysis.scoring import Scoring
+from netensemble.ensemble.inputs import Data
+from netensemble.models.errors import InputError, unknown
+
+MAX_FILE_BYTES = 2**24
+
+Table = TypeVar("Table", bound=BaseModel)
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Keep(_Table):
+    """The `[keep]` table: what the store holds beside the scores."""
+
+    networks: Literal["edges", "dense", "none"] = "edges"
+    measures: list[str] = []
+
+
+class Search(_Table):
+    """The `[search]` table: sample the ranges adaptively instead of on a grid."""
+
+    method: Literal["voronoi"] = "voronoi"
+    rounds: Annotated[int, Field(ge=1, le=100)] = 5
+    points: Annotated[int, Field(ge=1, le=1_000_000)] = 2000
+
+
+class Study(_Table):
+    seed: Annotated[int, Field(ge=0)] = 0
+    replicates: Annotated[int, Field(ge=1, le=10_000_000)] = 1
+    tag: str = ""
+    notes: dict[str, JsonValue] = {}
+    data: Data = Data()
+    model: dict[str, Any]
+    score: Scoring = Scoring()
+    keep: Keep = Keep()
+    search: Search | None = None
+    functions: dict[str, Callable[..., Any]] = {}  # users' own, by the names that stand above
+    folder: Path = Path()  # that relative paths start from
+
+
+StudyLike = str | os.PathLike[str] | Mapping[str, Any] | Study
+
+
+def read_study(source: StudyLike) -> Study:
+    if isinstance(source, Study):
+        return source
+    if isinstance(source, Mapping):
+        return validated(Study, _name_functions(source))
+    path = Path(source).expanduser()
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+        if len(text) > MAX_FILE_BYTES:
+            raise InputError("it is over 16 MB, too large for a study file.")
+        return validated(Study, {**tomllib.loads(text), "folder": path.resolve().parent})
+    except OSError as error:
+        raise InputError(f"Cannot read the study {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save the study as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        hint = " Write paths with / or in 'single quotes'." if "\\" in text else ""
+        raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def validated(table: type[Table], content: Mapping[str, Any]) -> Table:
+    """`content` as a pydantic table, or an error about the first thing wrong with it."""
+    try:
+        return table.model_validate(content)
+    except ValidationError as error:
+        problems = sorted(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    problem, path = problems[0], []
+    for part in problem["loc"]:
+        path.append(str(part))
+        if problem["type"] == "extra_forbidden" and part not in table.model_fields:
+            known = [name for name in table.model_fields if name not in ("functions", "folder")]
+            raise unknown(f"key under [{path[0]}]:" if path[1:] else "key", part, known)
+        field = table.model_fields.get(str(part))
+        kinds = (field.annotation, *getattr(field.annotation, "__args__", ())) if field else ()
+        inner = [k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)]
+        if not inner:
+            break
+        table = inner[0]  # type: ignore[assignment]
+    if problem["type"] == "missing":
+        raise InputError(f"`{'.'.join(path)}` is missing. Add it.")
+    if isinstance(cause := problem.get("ctx", {}).get("error"), InputError):
+        raise cause
+    raise InputError(f"`{'.'.join(path)}` is {problem['input']!r:.80}. {problem['msg']}.")
+
+
+def _name_functions(study: Mapping[str, Any]) -> dict[str, Any]:
+    """Put each function's name in its place, and the function under `functions`."""
+    functions = dict(study.get("functions", {}))
+
+    def named(value: Any) -> Any:
+        if isinstance(value, list | tuple) and any(map(callable, value)):
+            return [named(item) for item in value]
+        if not callable(value):
+            return value
+        name = getattr(value, "__name__", type(value).__name__)
+        if functions.setdefault(name, value) is not value:
+            raise InputError(f"Two functions are named {name}. Define each with its own name.")
+        return name
+
+    tables = {
+        table: {key: named(value) for key, value in study[table].items()}
+        for table in ("model", "score", "keep")
+        if isinstance(study.get(table), Mapping)
+    }
+    return {**study, **tables, "functions": functions}

@@ -1,0 +1,60 @@
+"""A network's affinities and wiring probabilities, for a look at one step of the GNM."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from netensemble.ensemble.generate import from_keywords
+from netensemble.ensemble.inputs import Inputs, load_matrix
+from netensemble.models.arrays import Floats
+from netensemble.models.errors import InputError, unknown
+from netensemble.models.model import UserFunction, one_point
+from netensemble.models.rules import RULES, affinity_matrix
+from netensemble.models.wiring import Wiring
+
+
+def _one_network(network: Any) -> Floats:
+    adjacency = (load_matrix("network", network, Path(), Inputs()) != 0).astype(np.float64)
+    np.fill_diagonal(adjacency, 0)
+    return adjacency
+
+
+def affinity(network: Any, rule: str | Callable[[Floats], Any]) -> Floats:
+    """The affinity matrix K of an undirected network under a rule, with a zero diagonal."""
+    if callable(rule):
+        rule = UserFunction(getattr(rule, "__name__", "given"), rule)
+    elif rule not in RULES:
+        raise unknown("rule", rule, RULES)
+    return affinity_matrix(_one_network(network), rule)
+
+
+def wiring_probabilities(network: Any, *, step: int = 0, **parameters: Any) -> Floats:
+    """The GNM's wiring probabilities P for the next edge of `network`.
+
+    P is symmetric and sums to 1, so a pair is wired with probability ``P[i, j] + P[j, i]``.
+    `parameters` are as in `generate`, with one value each. A heterochronous model also reads
+    `step` (from 0) and, for a wave, `n_edges`.
+    """
+    adjacency = _one_network(network)
+    if "origin" in parameters and "n_edges" not in parameters:
+        raise InputError("A wave depends on the length of the growth: give `n_edges`.")
+    n_start = 0 if "start" not in parameters else int(_one_network(parameters["start"]).sum()) // 2
+    experiment = from_keywords({}, {"n_edges": n_start + step + 1, **parameters})
+    if experiment.axes.swept:
+        raise InputError(f"Give one value of `{experiment.axes.swept[0]}`, not several.")
+    values, matrices = experiment.for_model(next(experiment.combinations())[1])
+    n_steps = values["n_edges"] - n_start
+    if matrices["distance"].shape != adjacency.shape:
+        raise InputError(
+            f"The network has {len(adjacency)} nodes, but `distance` has {len(matrices['distance'])}."
+        )
+    if not 0 <= step < n_steps:
+        raise InputError(f"`step` must be from 0 to {n_steps - 1}, not {step}.")
+    if adjacency.sum() == adjacency.size - len(adjacency):
+        raise InputError("Every pair of the network is wired already.")
+    pairs, chances = Wiring(one_point(values, 0), matrices, n_steps).probabilities(adjacency, step)
+    half = np.zeros(adjacency.shape)
+    half[*pairs.T] = chances / 2
+    return half + half.T

@@ -1,0 +1,3 @@
+from netensemble.ensemble.cli.app import main
+
+main()
