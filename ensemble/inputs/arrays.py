@@ -65,7 +65,7 @@ def numeric(values: Any, request: Request) -> Any:
     else:
         try:
             if np.ma.isMaskedArray(values):
-                values = values.astype(float).filled(np.nan)
+                values = np.ma.filled(values.astype(float), np.nan)
             values = np.asarray(values)
             if values.dtype == object and values.ndim:
                 values = values.astype(float)

@@ -45,6 +45,7 @@ class Matrix:
     labels: Labels | None = None
     directed: bool | None = None  # where the format says
     subject: str | None = None  # None unless it is one of a cohort
+    prepared: bool = False  # by an earlier `read`, so that it is as full as the user wants it
 
     def __post_init__(self) -> None:
         shape = self.values.shape
@@ -57,6 +58,11 @@ class Matrix:
 
     def __len__(self) -> int:
         return int(self.values.shape[0])
+
+    def place(self, row: int, column: int) -> str:
+        if self.labels:
+            return f"row {self.labels[row]!r}, column {self.labels[column]!r}"
+        return f"row {row + 1}, column {column + 1}"
 
     def dense(self) -> Array:
         check_dense(len(self), self.origin)

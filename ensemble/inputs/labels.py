@@ -29,9 +29,10 @@ class Nodes:
         """The item's index of each of these nodes, or None where it is in order already."""
         ours, theirs = self.labels, item.labels
         if ours and theirs and ours != theirs and distinct(ours) != distinct(theirs):
-            if len(ours) == len(theirs) == len(set(ours)) and set(ours) == set(theirs):
-                place = {label: index for index, label in enumerate(theirs)}
-                return np.array([place[label] for label in ours])
+            for here, there in ((ours, theirs), (_letters(ours), _letters(theirs))):
+                if len(here) == len(there) == len(set(here)) and set(here) == set(there):
+                    place = {label: index for index, label in enumerate(there)}
+                    return None if here == there else np.array([place[label] for label in here])
             if not (are_positions(ours) or are_positions(theirs)):
                 raise mismatch(ours, self.origin, theirs, item.origin)
         if len(item) != self.count:
@@ -48,7 +49,11 @@ class Nodes:
 
 def as_labels(names: Iterable[object]) -> Labels:
     """As text, with no padding, and with accents in one form whichever system saved them."""
-    return tuple(unicodedata.normalize("NFC", str(name).strip()) for name in names)
+    texts = (str(name).strip() for name in names)
+    return tuple(
+        text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
+        for text in texts
+    )
 
 
 def are_positions(labels: Sequence[str]) -> bool:
@@ -82,7 +87,7 @@ def best_labels(*choices: Labels | None) -> Labels | None:
 def labelled(values: Array, rows: Labels | None, columns: Labels | None, origin: str) -> Matrix:
     """A matrix from a table, its columns put in the order of its rows."""
     matrix = Matrix(values, origin, rows or columns)
-    if not rows or not columns or _letters(rows) == _letters(columns):
+    if not rows or not columns or rows == columns or _letters(rows) == _letters(columns):
         return matrix
     by_row = Nodes(len(rows), rows, f"the rows of {origin}")
     order = by_row.order(Matrix(values, "its columns", columns))
@@ -91,9 +96,9 @@ def labelled(values: Array, rows: Labels | None, columns: Labels | None, origin:
     return Matrix(values, origin, best_labels(rows, columns))
 
 
-def _letters(labels: Labels) -> list[str]:
-    # R and MATLAB turn the column name "5-HT" into "X5.HT" or "x5_HT"; pandas adds ".1" to repeats.
-    return [re.sub(r"^[Xx](?=\d)|[\W_]", "", label) for label in labels]
+def _letters(labels: Labels) -> Labels:
+    """Less case and punctuation: R and MATLAB turn the name "5-HT" into "X5.HT" or "x5_HT"."""
+    return tuple(re.sub(r"^x(?=\d)|[\W_]", "", label.casefold()) for label in labels)
 
 
 def mismatch(ours: Sequence[str], here: str, theirs: Sequence[str], there: str) -> InputError:

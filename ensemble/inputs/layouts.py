@@ -5,13 +5,13 @@ import re
 import numpy as np
 
 from netensemble.ensemble.inputs.arrays import node_numbers, points
-from netensemble.ensemble.inputs.cells import Parts, Table, cut, not_a_number
+from netensemble.ensemble.inputs.cells import ALL, Parts, Table, cut, not_a_number
 from netensemble.ensemble.inputs.items import EdgeList, Item, Labels, Matrix, Points, Request
-from netensemble.ensemble.inputs.labels import are_positions, labelled, some
+from netensemble.ensemble.inputs.labels import are_positions, some
 from netensemble.ensemble.inputs.settings import setting
-from netensemble.models.arrays import Array, Floats, Ints
+from netensemble.ensemble.inputs.table_matrices import framed_matrix, square_matrix
+from netensemble.models.arrays import Array, Ints
 
-ALL = slice(None)
 _END = r"(node|vertex|roi|region|id|area)[ _.]?"
 SOURCE = re.compile(rf"(source|from|src|pre|origin)([ _.]?(node|id))?|{_END}[1ai]|[iu]|v1", re.I)
 TARGET = re.compile(
@@ -25,8 +25,10 @@ RAS = [re.compile(axis) for axis in "RAS"]
 
 def from_table(table: Table, request: Request, hint: str | None = None) -> Item:
     """`hint` is the layout that the file's name suggests."""
-    parts = cut(table, request)
     layout = request.layout or hint
+    if layout in (None, "matrix") and (framed := framed_matrix(table, request)):
+        return framed
+    parts = cut(table, request)
     if layout in ("coordinates", "brainnet"):
         if request.role not in (None, "coordinates"):
             raise request.error(f"holds coordinates, but {request.role} must be a matrix.")
@@ -36,7 +38,7 @@ def from_table(table: Table, request: Request, hint: str | None = None) -> Item:
     header = _header(parts)
     if layout is None and _columns(header, [SOURCE, TARGET]) and len(header) < len(parts.body):
         return _edge_list(parts, request)
-    matrix = _matrix(parts, request)
+    matrix = square_matrix(parts, request)
     if matrix is not None:
         if layout is None and _could_be_edges(matrix):
             raise request.error(
@@ -54,72 +56,6 @@ def from_table(table: Table, request: Request, hint: str | None = None) -> Item:
         "square matrix. Is it cut short? Give a row and a column for each node, or an edge list "
         "under the header source, target, weight."
     )
-
-
-def _matrix(parts: Parts, request: Request) -> Matrix | None:
-    body, columns = parts.body, parts.numeric
-    if not len(columns):
-        return None
-    leading = parts.textual[parts.textual < columns[-1]]
-    columns = columns[columns > leading.max(initial=-1)]  # DSI Studio has a number before the name
-    named_by = leading[-1:] if len(leading) else parts.textual[:1]
-    rows = body.texts(ALL, int(named_by[0])) if len(named_by) else None
-    values = body.numbers[:, columns[0] : columns[-1] + 1]
-    top: Labels | None = None
-
-    # Headers that are numbers themselves.
-    height, width = values.shape
-    if rows is None and height == width > 2 and _has_numbered_margins(values):
-        top, rows = body.texts(0, columns[1:]), body.texts(slice(1, None), int(columns[0]))
-        body, values = body[1:], values[1:, 1:]
-    elif height == width + 1:
-        first = body.texts(0, columns)
-        if are_positions(first) or (rows and set(first) == set(rows[1:])):
-            top, rows, body, values = first, rows and rows[1:], body[1:], values[1:]
-    top = top or _column_labels(parts.head, len(values))
-    if rows is None and values.shape[1] == len(values) + 1:
-        first = body.texts(ALL, int(columns[0]))
-        if are_positions(first) or (top and set(first) == set(top)):
-            rows, values = first, values[:, 1:]
-    if len(values) != values.shape[1] or len(values) < 2:
-        return None
-    _check_whole(body, values, int(columns[-1]) + 1, request)
-    return labelled(values, rows, top, request.origin)
-
-
-def _has_numbered_margins(values: Floats) -> bool:
-    top, side = values[0, 1:], values[1:, 0]
-    if not np.isnan(values[0, 0]) or len(set(top)) < len(top) or (top % 1).any():
-        return False
-    counts_up = top[0] in (0, 1) and (np.diff(top) == 1).all()
-    return bool(counts_up or (set(top) == set(side) and not np.isnan(values[1, 1])))
-
-
-def _column_labels(head: Table, n_nodes: int) -> Labels | None:
-    for row in reversed(range(len(head))):
-        cells = [cell for cell in head.texts(row, ALL) if cell]
-        if n_nodes <= len(cells) <= n_nodes + 2:
-            return tuple(cells[-n_nodes:])
-    return None
-
-
-def _check_whole(body: Table, values: Floats, width: int, request: Request) -> None:
-    """Refuse short rows, unless they are the steps of a lower triangle."""
-    if body.cells is None:
-        return
-    short = body.lengths < width
-    if short.any() and not (np.diff(body.lengths) == 1).all():
-        row = short.argmax()
-        raise request.error(
-            f"has {body.lengths[row]} cells on line {body.lines[row]}, but {width} on others. "
-            "Is it cut short? Give every row a value for each node."
-        )
-    blank, below = np.isnan(values), np.tri(len(values), k=-1, dtype=bool)
-    if (blank[below].all() or blank[below.T].all()) and len(np.unique(values.diagonal())) > 1:
-        raise request.error(
-            "is a triangle that seems to lack its diagonal, so the number of nodes is in doubt. "
-            "Add the diagonal, or fill the empty cells with 0."
-        )
 
 
 def _could_be_edges(matrix: Matrix) -> bool:
@@ -154,17 +90,14 @@ def _header(parts: Parts) -> Labels:
         if _columns(first, [SOURCE, TARGET]):
             return first
     used = _used(parts)
-    for row in reversed(range(len(parts.head))):
+    choices = []
+    for row in reversed(range(len(parts.head) if len(used) > 1 else 0)):
         cells = parts.head.texts(row, ALL)
-        if (
-            len(used)
-            and parts.head.lengths[row] == used[-1]
-            and used[0] not in parts.head.is_word[:0]
-        ):
+        if parts.head.lengths[row] == used[-1] and cells[0]:
             cells = ("", *cells)  # R writes no name above the row names
-        if len(used) and all(cells[column] for column in used[1:]):
-            return cells
-    return ()
+        if all(cells[column] for column in used[1:]):
+            choices.append(cells)
+    return max(choices, key=lambda cells: len(set(cells)), default=())  # names, not their units
 
 
 def _columns(header: Labels, patterns: list[re.Pattern[str]]) -> list[int] | None:
@@ -180,14 +113,12 @@ def _axes(header: Labels) -> list[int] | None:
 
 def _check_margins(parts: Parts, columns: Ints, request: Request) -> None:
     """A first or last row with a slip in it must not pass for a header or a note."""
-    for margin in (parts.head[-1:], parts.foot[:1]):
-        if len(margin) and len(columns):
-            is_word = margin.is_word[0, columns]
-            n_numbers = (~np.isnan(margin.numbers[0, columns])).sum()
-            fits = margin.lengths[0] == parts.body.lengths[0]
-            if fits and is_word.sum() == 1 and n_numbers == len(columns) - 1:
-                if n_numbers or margin is not None and margin.lines[0] > parts.body.lines[0]:
-                    raise not_a_number(margin, 0, int(columns[is_word.argmax()]), request)
+    # Above a single column of numbers, a word is its header.
+    for margin in (parts.head[-1:], parts.foot[:1]) if len(columns) > 1 else (parts.foot[:1],):
+        if len(margin) and margin.lengths[0] == parts.body.lengths[0]:
+            is_word, is_number = margin.is_word[0, columns], ~np.isnan(margin.numbers[0, columns])
+            if is_word.sum() == 1 and (is_word | is_number).all():
+                raise not_a_number(margin, 0, int(columns[is_word.argmax()]), request)
 
 
 def _edge_list(parts: Parts, request: Request) -> EdgeList:
@@ -211,6 +142,7 @@ def _edge_list(parts: Parts, request: Request) -> EdgeList:
         )
     if body.is_word[:, ends].any():
         nodes = np.array([body.texts(ALL, column) for column in ends], object).T
+        _check_first_edge(parts, set(nodes.flat), ends, request)
         if not header and not weight and len(nodes) > 3 and not {*nodes[0]} & {*nodes[1:].flat}:
             raise request.error(
                 f"starts with {some(nodes[0])}, which could be a header or an edge. "
@@ -221,8 +153,16 @@ def _edge_list(parts: Parts, request: Request) -> EdgeList:
     weights = body.numbers[:, weight[0]] if weight else np.ones(len(body))
     stated = _columns(header, [re.compile("type", re.I)])  # Gephi's column
     kinds = {kind.lower() for kind in body.texts(ALL, stated[0])} if stated else set()
-    directed = {("directed",): True, ("undirected",): False}.get(tuple(kinds))
+    directed = "directed" in kinds if kinds in ({"directed"}, {"undirected"}) else None
     return EdgeList(nodes, weights, request.origin, directed)
+
+
+def _check_first_edge(parts: Parts, names: set[str], ends: list[int], request: Request) -> None:
+    """An edge whose weight is a word must not pass for a header."""
+    for row in range(len(parts.head)):
+        words = [column for column in parts.numeric if parts.head.is_word[row, column]]
+        if words and names & set(parts.head.texts(row, np.array(ends))):
+            raise not_a_number(parts.head, row, words[0], request)
 
 
 def _weight_column(parts: Parts, header: Labels, ends: list[int], request: Request) -> list[int]:

@@ -1,7 +1,7 @@
 """Reading all of a study's inputs, and making them agree."""
 
-import os
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -106,8 +106,8 @@ def _observed(
     networks: list[Network] = []
     names, nodes = [], None
     for matrix in matrices(data.observed, base, Request("observed", data), known, directed):
-        if nodes is None or (nodes.labels is None and len(matrix) == nodes.count):
-            nodes = Nodes.of(matrix) if matrix.labels or nodes is None else nodes
+        if nodes is None or (matrix.labels and not nodes.labels and len(matrix) == nodes.count):
+            nodes = Nodes.of(matrix)
         network = network_of(matrix, nodes.order(matrix), data, undirected)
         if networks and network.directed != networks[0].directed:
             one, other = (networks[0], network) if network.directed else (network, networks[0])
@@ -115,7 +115,7 @@ def _observed(
                 f"{one.origin} is symmetric, but {other.origin} is not. "
                 f"Add {setting('symmetrise', 'mean')}, or {setting('directed', True)}."
             )
-        networks.append(thresholded(network, data))
+        networks.append(thresholded(network, data, matrix.prepared))
         names.append(matrix.subject)
     if looped := [network for network in networks if network.n_loops]:
         more = f" and {len(looped) - 1} more" if len(looped) > 1 else ""
@@ -152,8 +152,12 @@ def _paired(distances: list[Matrix], subjects: tuple[str, ...], data: Data) -> l
 
 def _cores(names: Sequence[str]) -> list[str]:
     """Less the start and the end that all share: sub-01_counts and sub-01_lengths then pair up."""
-    start = len(os.path.commonprefix(list(names)))
-    end = len(os.path.commonprefix([name[start:][::-1] for name in names]))
+
+    def n_shared(texts: Sequence[str]) -> int:
+        return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))))
+
+    start = n_shared(names)
+    end = n_shared([name[start:][::-1] for name in names])
     return [name[start : len(name) - end] for name in names]
 
 

@@ -31,7 +31,7 @@ def read_matlab(path: Path, request: Request) -> Iterator[Item]:
     listed = pymatreader.whosmat(path)
     root = (request.part or "").partition(".")[0]
     asked = {root} & {name for name, _, _ in listed}
-    variables = {}
+    variables: dict[str, Variable] = {}
     for name, shape, kind in listed:
         if kind in ("cell", "struct") and (not asked or name in asked):
             variables.update(_unfolded(name, load(name)))

@@ -63,7 +63,7 @@ def _start(table: Mapping[str, Any], base: Path, inputs: Inputs) -> Floats:
         if strays.any() and absent is None:
             raise _stray_edges(table, np.argwhere(np.triu(strays)), inputs)
         start &= ~strays
-    return start.astype(np.float64)
+    return np.asarray(start, np.float64)
 
 
 def _shared(share: object, inputs: Inputs) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from netensemble.ensemble.inputs.arrays import from_array, numeric
-from netensemble.ensemble.inputs.cells import table_of
+from netensemble.ensemble.inputs.cells import Table, table_of
 from netensemble.ensemble.inputs.graph_files import from_igraph, from_networkx
 from netensemble.ensemble.inputs.items import Item, Labels, Request
 from netensemble.ensemble.inputs.labels import as_labels, distinct, labelled
@@ -46,14 +46,14 @@ def _from_data_array(array: Any, request: Request) -> Iterator[Item]:
         yield from from_array(values, request, along(array.dims[0]) if n_nodes else None, "first")
         return
     rows, columns = map(along, array.dims[-2:])
+    facts = {"directed": array.attrs.get("directed"), "prepared": "preparation" in array.attrs}
     if values.ndim == 2:
-        matrix = labelled(values, rows, columns, request.origin)
-        yield replace(matrix, directed=array.attrs.get("directed"))
+        yield replace(labelled(values, rows, columns, request.origin), **facts)
         return
     subjects = along(array.dims[0]) or as_labels(range(len(values)))
     for subject, member in zip(distinct(subjects), values, strict=True):
         matrix = labelled(member, rows, columns, f"{request.origin}[{subject}]")
-        yield replace(matrix, subject=subject, directed=array.attrs.get("directed"))
+        yield replace(matrix, subject=subject, **facts)
 
 
 def _from_frame(frame: Any, request: Request) -> Item:
@@ -63,10 +63,14 @@ def _from_frame(frame: Any, request: Request) -> Item:
     if all_numbers and len(rows) == len(columns) and not request.layout and not is_list:
         return labelled(frame.to_numpy(float, na_value=np.nan), rows, columns, request.origin)
     if frame.index.dtype.kind not in "iu":
-        frame = frame.reset_index()
-    cells = frame.astype(object).where(frame.notna(), "").astype(str).to_numpy().tolist()
-    if any(isinstance(name, str) for name in frame.columns):
-        cells.insert(0, [f"{name}" if isinstance(name, str) else f"V{name}" for name in frame])
+        frame = frame.reset_index().rename(columns=lambda n: n if isinstance(n, str) else f"V{n}")
     if not frame.size:
         raise request.error("holds no data.")
-    return from_table(table_of(cells, np.arange(len(cells)), request), request)
+    head = [[str(name) for name in frame]] if any(isinstance(n, str) for n in frame) else []
+    lines = np.arange(len(head) + len(frame))
+    if all(dtype.kind in "biuf" for dtype in frame.dtypes):
+        table = Table.around(frame.to_numpy(float, na_value=np.nan), head, [], lines, request)
+    else:
+        cells = frame.astype(object).where(frame.notna(), "").astype(str).to_numpy().tolist()
+        table = table_of(head + cells, lines, request)
+    return from_table(table, request)

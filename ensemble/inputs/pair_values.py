@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from netensemble.ensemble.inputs.items import Matrix
-from netensemble.ensemble.inputs.prepare import ROUNDING, place_text
+from netensemble.ensemble.inputs.prepare import ROUNDING
 from netensemble.models.errors import InputError, InputWarning
 
 
@@ -27,7 +27,7 @@ def symmetric(matrix: Matrix, *, signed: bool = False, hollow: bool = True) -> M
     def refuse(wrong: np.ndarray, cause: str) -> None:
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
-            where = f"{values[row, column]:g} at {place_text(matrix, row, column)}"
+            where = f"{values[row, column]:g} at {matrix.place(row, column)}"
             raise InputError(f"{matrix.origin} has {where}{cause}")
 
     refuse(~np.isfinite(values), ". Give a finite value for every pair of nodes.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,59 +44,47 @@ class Network:
 def network_of(matrix: Matrix, order: Ints | None, data: Data, undirected: bool) -> Network:
     """`order` is the matrix's index of each node; `undirected` is what the model needs."""
     n_nodes = len(matrix)
-    source, target, weights, back = _entries(matrix)
-    loops = source == target
-    n_loops = int(np.count_nonzero(~np.isnan(weights[loops])))
-    if loops.any():
-        source, target, weights, back = (a[~loops] for a in (source, target, weights, back))
+    entries = _entries(matrix)
+    loops = entries.source == entries.target
+    n_loops = int(np.count_nonzero(~np.isnan(entries.weights[loops])))
+    entries, half_blank = _cleaned(entries.only(~loops), matrix, data)
 
+    above = entries.source < entries.target
+    triangle = len(above) > 0 and bool(above.all() or not above.any())
+    agree = np.abs(entries.weights - entries.back) <= ROUNDING * entries.weights
     undirected = undirected or data.directed is False or data.symmetrise is not None
-    above = source < target
-    filled = above[~np.isnan(weights)]
-    triangle = bool(len(filled) and (filled.all() or not filled.any()))
-    if triangle and np.count_nonzero(above != filled[0]) == n_nodes * (n_nodes - 1) // 2:
-        kept = above == filled[0]  # the other triangle is all blank: it was left out
-        source, target, weights, above = source[kept], target[kept], weights[kept], above[kept]
-        back, undirected = np.zeros(len(weights)), undirected or not data.directed
-    if not (weights.min(initial=1) > 0 and weights.max(initial=1) < np.inf):
-        _check_values(matrix, source, target, weights, data)
-        weights, back = _cleaned(weights, data), _cleaned(back, data)
-
-    agree = np.abs(weights - back) <= ROUNDING * weights
     directed = bool(data.directed) or not (undirected or agree.all())
     note = None
-    if directed:
-        if triangle and data.directed is None and matrix.directed is None:
-            note = _doubt_about_triangle(matrix, weights)
-    else:
-        mirror = triangle and not matrix.directed and data.symmetrise != "min"
+    if directed and triangle and data.directed is None and matrix.directed is None:
+        note = _doubt_about_triangle(matrix, entries.weights, half_blank)
+    if not directed:
+        mirror = triangle and not matrix.directed
         if not (mirror or data.symmetrise or agree.all()):
-            raise _asymmetric(matrix, source, target, weights, back, agree)
-        once = above | (back == 0) if agree.all() or not (weights == 0).any() else None
-        if once is None:  # a dropped entry still stands for its pair
-            once = np.where(above, weights != 0, (back == 0) & (weights != 0))
-        source, target, weights, back = source[once], target[once], weights[once], back[once]
-        if data.symmetrise == "min":
-            weights = np.minimum(weights, back)
-        elif data.symmetrise == "mean" and not mirror and (weights[weights > 0] != 1).any():
-            weights = (weights + back) / 2
-        else:
-            weights = np.maximum(weights, back)
+            raise _asymmetric(matrix, entries.only(~agree))
+        entries = _joined(entries.only(above | (entries.back == 0)), None if mirror else data)
 
+    source, target = entries.source, entries.target
     if order is not None:
         place = np.argsort(order)
         source, target = place[source], place[target]
     if not directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
-    network = Network(
-        n_nodes, source * n_nodes + target, weights, directed, matrix.origin, n_loops, note
-    )
-    kept = np.flatnonzero(weights)
-    return network.only(kept[np.argsort(network.pairs[kept], kind="stable")])
+    pairs = source * n_nodes + target
+    network = Network(n_nodes, pairs, entries.weights, directed, matrix.origin, n_loops, note)
+    return network.only(np.argsort(pairs, kind="stable"))
 
 
-def _entries(matrix: Matrix) -> tuple[Ints, Ints, Floats, Floats]:
-    """The source, target and value of each entry but zeros, and the value across the diagonal."""
+class _Entries(NamedTuple):
+    source: Ints
+    target: Ints
+    weights: Floats  # none is zero
+    back: Floats  # the value across the diagonal
+
+    def only(self, kept: Array) -> "_Entries":
+        return self if kept.all() else _Entries(*(column[kept] for column in self))
+
+
+def _entries(matrix: Matrix) -> _Entries:
     values = matrix.values
     if isinstance(values, np.ndarray):
         source, target = np.divmod(np.flatnonzero(values != 0), len(values))
@@ -106,16 +95,41 @@ def _entries(matrix: Matrix) -> tuple[Ints, Ints, Floats, Floats]:
         source, target = entries.row[kept].astype(np.int64), entries.col[kept].astype(np.int64)
         weights = entries.data[kept]
         back = np.asarray(values[target, source]).ravel() if len(weights) else weights
-    return source, target, weights.astype(np.float64), back.astype(np.float64)
+    return _Entries(source, target, weights.astype(np.float64), back.astype(np.float64))
 
 
-def place_text(matrix: Matrix, source: int, target: int) -> str:
-    if matrix.labels:
-        return f"row {matrix.labels[source]!r}, column {matrix.labels[target]!r}"
-    return f"row {source + 1}, column {target + 1}"
+def _cleaned(entries: _Entries, matrix: Matrix, data: Data) -> tuple[_Entries, bool]:
+    """With positive weights only; and whether one whole triangle was left blank."""
+    if entries.weights.min(initial=1) > 0 and entries.weights.max(initial=1) < np.inf:
+        return entries, False
+    blank, above = np.isnan(entries.weights), entries.source < entries.target
+    n_pairs = len(matrix) * (len(matrix) - 1) // 2
+    sides = [side for side in (above, ~above) if np.count_nonzero(blank & side) == n_pairs]
+    if half_blank := len(sides) == 1:
+        entries = entries.only(~sides[0])
+    _check_values(entries, matrix, data)
+
+    def clean(weights: Floats) -> Floats:
+        weights = np.where(np.isfinite(weights), weights, 0)
+        return np.abs(weights) if data.negative == "absolute" else np.maximum(weights, 0)
+
+    entries = entries._replace(weights=clean(entries.weights), back=clean(entries.back))
+    return entries.only(entries.weights > 0), half_blank
 
 
-def _check_values(matrix: Matrix, source: Ints, target: Ints, weights: Floats, data: Data) -> None:
+def _joined(entries: _Entries, data: Data | None) -> _Entries:
+    """One weight from the two directions of each pair. A binary network stays binary."""
+    _, _, weights, back = entries
+    how = data and data.symmetrise
+    if how == "min":
+        return entries._replace(weights=np.minimum(weights, back)).only(back > 0)
+    if how == "mean" and ((weights != 1) | ((back != 1) & (back != 0))).any():
+        return entries._replace(weights=(weights + back) / 2)
+    return entries._replace(weights=np.maximum(weights, back))
+
+
+def _check_values(entries: _Entries, matrix: Matrix, data: Data) -> None:
+    source, target, weights, _ = entries
     faults = []
     if not data.missing:
         remedy = f"To read them as no edge, add {setting('missing', 'drop')}."
@@ -125,7 +139,7 @@ def _check_values(matrix: Matrix, source: Ints, target: Ints, weights: Floats, d
         faults.append((np.isfinite(weights) & (weights < 0), "negative", remedy))
     causes = [
         f"has {wrong.sum():,} {kind} value{'s' * (int(wrong.sum()) > 1)}, the first at "
-        f"{place_text(matrix, source[wrong.argmax()], target[wrong.argmax()])}. {remedy}"
+        f"{matrix.place(source[wrong.argmax()], target[wrong.argmax()])}. {remedy}"
         for wrong, kind, remedy in faults
         if wrong.any()
     ]
@@ -133,16 +147,12 @@ def _check_values(matrix: Matrix, source: Ints, target: Ints, weights: Floats, d
         raise InputError(f"{matrix.origin} {' It also '.join(causes)}")
 
 
-def _cleaned(weights: Floats, data: Data) -> Floats:
-    weights = np.where(np.isfinite(weights), weights, 0)
-    return np.abs(weights) if data.negative == "absolute" else np.maximum(weights, 0)
-
-
-def _doubt_about_triangle(matrix: Matrix, weights: Floats) -> str:
-    """A food web can be triangular, but none is weighted and links most pairs of its species."""
+def _doubt_about_triangle(matrix: Matrix, weights: Floats, half_blank: bool) -> str:
+    """A food web can be triangular, but it is not weighted and over half full as well."""
     n_nodes = len(matrix)
     mirror = f"If it is half of an undirected network, add {setting('directed', False)}"
-    if n_nodes >= FEW_NODES and 4 * len(weights) > n_nodes * (n_nodes - 1) and (weights != 1).any():
+    crowded = n_nodes >= FEW_NODES and 4 * len(weights) > n_nodes * (n_nodes - 1)
+    if half_blank or (crowded and (weights != 1).any()):
         raise InputError(
             f"{matrix.origin} has only one triangle filled. {mirror}; if it is directed, "
             f"{setting('directed', True)}."
@@ -150,18 +160,16 @@ def _doubt_about_triangle(matrix: Matrix, weights: Floats) -> str:
     return f"All edges lie in one triangle and are read as directed. {mirror}."
 
 
-def _asymmetric(
-    matrix: Matrix, source: Ints, target: Ints, weights: Floats, back: Floats, agree: Array
-) -> InputError:
-    at = agree.argmin()
+def _asymmetric(matrix: Matrix, unequal: _Entries) -> InputError:
+    source, target, weight, back = (column[0] for column in unequal)
     return InputError(
-        f"{matrix.origin} is not symmetric ({place_text(matrix, source[at], target[at])} is "
-        f"{weights[at]:g}, and the reverse {back[at]:g}), but an undirected network is needed. "
+        f"{matrix.origin} is not symmetric ({matrix.place(source, target)} is {weight:.7g}, and "
+        f"the reverse {back:.7g}), but an undirected network is needed. "
         f'Add {setting("symmetrise", "mean")}; or use "max" or "min".'
     )
 
 
-def thresholded(network: Network, data: Data) -> Network:
+def thresholded(network: Network, data: Data, prepared: bool = False) -> Network:
     if data.threshold is not None:
         kept = network.only(network.weights >= data.threshold)
         if len(network.pairs) and not len(kept.pairs):
@@ -176,7 +184,7 @@ def thresholded(network: Network, data: Data) -> Network:
         count = int(round(data.density * network.n_pairs, 6) + 0.5)
         return strongest(network, count, [network.weights], "density")
     full = network.n_nodes >= FEW_NODES and len(network.pairs) > NEARLY_FULL * network.n_pairs
-    if full and network.weighted and data.consensus is None:
+    if full and network.weighted and data.consensus is None and not prepared:
         raise InputError(
             f"{network.origin} is weighted and links {len(network.pairs) / network.n_pairs:.0%} "
             "of all pairs, so its wiring says little. To keep the strongest tenth, add "

@@ -1,5 +1,6 @@
 """`read`: any source as a labelled array."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +40,7 @@ def read(source: Any, **options: Any) -> "xr.DataArray":
         values = inputs.observed.matrices(weighted=True)
         subjects = inputs.subjects if inputs.cohort else None
         array = _labelled(values if subjects else values[0], inputs.labels, subjects)
+        array.attrs["preparation"] = json.dumps(data.preparation())
     else:
         array = _as_saved(data)
     if data.directed:

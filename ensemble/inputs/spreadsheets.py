@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from netensemble.ensemble.inputs.layouts import from_table
 from netensemble.ensemble.inputs.limits import MAX_SHEET_CELLS, check_unpacked
 from netensemble.models.errors import InputError
 
+MANY_NUMBERS = 50  # a sheet with more is not just notes
+
 
 def read_workbook(path: Path, request: Request) -> Iterator[Item]:
-    """The sheet that is named, or else the only one that holds what is wanted."""
+    """The sheet that is named, or else the only one that holds data."""
     from python_calamine import CalamineWorkbook
 
     if zipfile.is_zipfile(path):
@@ -26,35 +29,36 @@ def read_workbook(path: Path, request: Request) -> Iterator[Item]:
             raise request.choose("sheet", book.sheet_names)
         names = [request.part] if request.part else book.sheet_names
         sheets = {name: book.get_sheet_by_name(name) for name in names}
-        sheets = {name: sheet for name, sheet in sheets.items() if sheet.start is not None}
-    found, errors = {}, []
-    for name, sheet in sheets.items():
-        origin = request.origin + (f"#{name}" if len(sheets) > 1 else "")
-        try:
-            found[name] = _from_sheet(sheet, replace(request, origin=origin, part=None))
-        except InputError as error:
-            # A sheet of notes is passed over. One full of numbers may be the one that is meant.
-            if sum(isinstance(cell, float) for row in sheet.to_python() for cell in row) > 50:
-                found[name] = error
-            errors.append(error)
-    if len(found) > 1:
-        raise request.choose("sheet of data", list(found))
-    item = next(iter([*found.values(), *errors]), request.error("holds no data."))
-    if isinstance(item, Exception):
-        raise item
-    yield item
+    sheets = {name: sheet for name, sheet in sheets.items() if sheet.start is not None}
+    if len(sheets) > 1:
+        with_data = [name for name, sheet in sheets.items() if _holds_data(sheet, request)]
+        if len(with_data) != 1:
+            raise request.choose("sheet", with_data or list(sheets))
+        sheets = {with_data[0]: sheets[with_data[0]]}
+    if not sheets:
+        raise request.error("holds no data.")
+    yield _from_sheet(sheets.popitem()[1], request)
 
 
-def _from_sheet(sheet: "object", request: Request) -> Item | InputError:
+def _holds_data(sheet: Any, request: Request) -> bool:
+    if sum(type(cell) is float for row in sheet.to_python() for cell in row) > MANY_NUMBERS:
+        return True
+    try:
+        _from_sheet(sheet, request)
+    except InputError:
+        return False
+    return True
+
+
+def _from_sheet(sheet: Any, request: Request) -> Item:
     rows, lines = [], []
-    for line, row in enumerate(sheet.to_python(), sheet.start[0] + 1):  # type: ignore[attr-defined]
-        cells = [str(cell).removesuffix(".0") if type(cell) is float else str(cell) for cell in row]
-        if any(cells) and not re.match(r"#(?!N/A)", cells[0]):
-            rows.append(cells)
+    for line, row in enumerate(sheet.to_python(), sheet.start[0] + 1):
+        if row.count("") < len(row) and not re.match("#(?!N/A)", str(row[0])):
+            rows.append([cell if type(cell) is float else str(cell) for cell in row])
             lines.append(line)
     if not rows:
         raise request.error("holds no data.")
-    return from_table(table_of(rows, np.array(lines), request), request)
+    return from_table(table_of(rows, np.array(lines), request), replace(request, part=None))
 
 
 def _check_size(path: Path, request: Request) -> None:
@@ -66,12 +70,15 @@ def _check_size(path: Path, request: Request) -> None:
             if re.fullmatch(r"xl/worksheets/[^/]+", name):
                 xml = archive.read(name)
                 height = max(map(int, re.findall(rb'row r="(\d+)"', xml)), default=0)
-                letters = max(set(re.findall(rb' r="([A-Z]{3})', xml)), default=b"ZZ")
-                width = sum(26**at * (code - 64) for at, code in enumerate(letters[::-1]))
-                if not re.search(rb' r="[A-Z]{2}', xml):
-                    width = 26
+                if height * 26**3 <= MAX_SHEET_CELLS:
+                    continue
+                width = max(map(_column_number, set(re.findall(rb'c r="([A-Z]+)', xml))), default=0)
                 if height * width > MAX_SHEET_CELLS:
                     raise request.error(
-                        f"has a sheet that reaches row {height:,} and column {letters.decode()}, "
-                        f"past the limit of {MAX_SHEET_CELLS:,} cells. Delete any stray cells."
+                        f"has a sheet that reaches row {height:,} and column {width:,}, past the "
+                        f"limit of {MAX_SHEET_CELLS:,} cells. Delete any stray cells."
                     )
+
+
+def _column_number(letters: bytes) -> int:
+    return int(sum(26**place * (code - ord("A") + 1) for place, code in enumerate(letters[::-1])))
