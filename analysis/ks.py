@@ -35,8 +35,9 @@ def reference(sample: Floats) -> Reference:
     finite = np.append(lows[np.isfinite(lows)], [] if np.isfinite(lows).any() else 0.0)
     origin, n_cells = float(finite[0]), 8 * len(lows)
     scale = n_cells / max(float(finite[-1]) - origin, 1e-200)
-    filled = np.bincount(np.clip((lows - origin) * scale, 0, n_cells).astype(np.int64))
-    filled = np.pad(filled, (0, n_cells + 1 - len(filled)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        cells = np.fmin(np.fmax((lows - origin) * scale, 0), n_cells)
+    filled = np.bincount(cells.astype(np.int64), minlength=n_cells + 1)
     stride = 1 << (int(filled.max()).bit_length() - 1)
     return Reference(
         lows=np.append(lows, np.full(2 * stride, np.nan)),

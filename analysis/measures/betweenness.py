@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netensemble.analysis.measures.batch import Batch, ratio, shared
-from netensemble.analysis.measures.frontier import candidates
+from netensemble.analysis.measures.frontier import candidates, order_by_length
 from netensemble.analysis.measures.neighbours import Lists, inward, lists_of, outward, slots
 from netensemble.models import simd
 from netensemble.models.arrays import Array, Floats
@@ -25,6 +25,7 @@ class _Search(NamedTuple):
     paths: Floats  # (node, lane): the number of shortest paths from the lane's source
     inverse: Floats  # 1 / paths
     unseen: Array  # (node,): a bit for each lane that has yet to reach the node
+    order: Array
     marks: Array
     found: Array
     log_nodes: Array
@@ -41,6 +42,7 @@ def betweenness(batch: Batch) -> Floats:
         paths=rows[2],
         inverse=rows[3],
         unseen=np.zeros(n_nodes, np.uint32),
+        order=np.empty(n_nodes, np.uint32),
         marks=np.zeros(n_nodes, np.bool_),
         found=np.empty(n_nodes + 1, np.uint32),
         log_nodes=np.empty(n_nodes * LANES + 1, np.uint32),
@@ -62,6 +64,7 @@ def _add_dependencies(all_out: Lists, all_in: Lists, search: _Search, result: Fl
     sources = np.empty(result.shape[1] + 1, np.uint32)
     for network in range(len(result)):
         out, into = lists_of(all_out, network), lists_of(all_in, network)
+        order_by_length(into, search.order)
         count = 0
         for node in range(result.shape[1]):
             sources[count] = node
@@ -101,7 +104,7 @@ def _count_paths(sources: Array, out: Lists, into: Lists, search: _Search) -> in
     """Search outwards, and return the deepest level."""
     tables, unseen, ends = search.tables, search.unseen, search.level_ends
     log_nodes, log_lanes, n_nodes = search.log_nodes, search.log_lanes, len(search.unseen)
-    all_lanes = np.uint32((1 << len(sources)) - 1)
+    order, all_lanes = search.order, np.uint32((1 << len(sources)) - 1)
     for node in range(n_nodes):
         unseen[node] = all_lanes
     for lane in range(len(sources)):
@@ -110,7 +113,8 @@ def _count_paths(sources: Array, out: Lists, into: Lists, search: _Search) -> in
             tables[1, node, lane] = 1.0
             unseen[node] &= ~(1 << lane)
     logged = np.uint64(0)
-    for node in range(n_nodes):
+    for place in range(n_nodes):
+        node = order[place]
         log_nodes[logged], log_lanes[logged] = node, unseen[node] ^ all_lanes
         logged += np.uint64(unseen[node] != all_lanes)
         unseen[node] *= into.sizes[node] > 0
@@ -122,7 +126,7 @@ def _count_paths(sources: Array, out: Lists, into: Lists, search: _Search) -> in
     while ends[level] > ends[level - 1]:
         frontier = log_nodes[ends[level - 1] : ends[level]]
         before, now = tables[level & 1], tables[~level & 1]
-        for place in range(candidates(frontier, out, unseen, search.marks, search.found)):
+        for place in range(candidates(frontier, out, order, unseen, search.marks, search.found)):
             node = search.found[place]
             # In a lane that has not reached this node, only the frontier's rows are not zero.
             paths = _neighbour_sum(before, into, node)

@@ -22,7 +22,8 @@ def degree(batch: Batch) -> Floats:
 
 
 def mean_degree(batch: Batch) -> Floats:
-    return 2 * batch.graphs.counts / batch.graphs.n_nodes
+    """The mean in-degree, which is the mean out-degree, as the models' parameter of this name."""
+    return ratio(batch.graphs.counts * (2 - batch.graphs.directed), batch.graphs.n_nodes)
 
 
 def density(batch: Batch) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netensemble.analysis.measures.batch import Batch, ratio, shared
-from netensemble.analysis.measures.frontier import candidates
+from netensemble.analysis.measures.frontier import candidates, order_by_length
 from netensemble.analysis.measures.neighbours import (
     Lists,
     inward,
@@ -27,6 +27,7 @@ class _Search(NamedTuple):
 
     tables: Array  # (2, node + 1, word): the targets reached so far, for even and for odd levels
     missing: Array  # (node,): how many targets it has yet to reach
+    order: Array
     marks: Array
     found: Array
     frontier: Array
@@ -34,8 +35,9 @@ class _Search(NamedTuple):
 
 def _new_search(n_nodes: int) -> _Search:
     missing, found, frontier = np.empty((3, n_nodes + 1), np.uint32)
+    order = np.arange(n_nodes, dtype=np.uint32)
     tables = simd.aligned((2, n_nodes + 1, WORDS), np.uint64)
-    return _Search(tables, missing, np.zeros(n_nodes, np.bool_), found, frontier)
+    return _Search(tables, missing, order, np.zeros(n_nodes, np.bool_), found, frontier)
 
 
 def _searched(batch: Batch, matrices: Floats) -> Floats:
@@ -92,6 +94,7 @@ def local_efficiency(batch: Batch) -> Floats:
 def _search_all(out: Lists, into: Lists, search: _Search, sums: Floats, matrices: Floats) -> None:
     for network in range(len(sums)):
         forward, backward = lists_of(out, network), lists_of(into, network)
+        order_by_length(forward, search.order)
         _search(forward, backward, search, sums[network], matrices[network])
 
 
@@ -136,7 +139,8 @@ def _list_neighbourhood(lists: Lists, centre: int, place: Array, among: Lists) -
 @inlined
 def _search(out: Lists, into: Lists, search: _Search, sums: Floats, matrix: Floats) -> None:
     """Add to `sums`, and fill in `matrix` unless it is empty."""
-    tables, missing, frontier, n_nodes = search.tables, search.missing, search.frontier, len(out[1])
+    tables, missing, frontier, found = search.tables, search.missing, search.frontier, search.found
+    n_nodes = len(out.sizes)
     for first in range(0, n_nodes, 64 * WORDS):
         width = n_targets = min(64 * WORDS, n_nodes - first)
         for node in range(n_nodes + 1):
@@ -150,11 +154,11 @@ def _search(out: Lists, into: Lists, search: _Search, sums: Floats, matrix: Floa
         level = 0
         while width:
             before, now = tables[level & 1], tables[~level & 1]
-            count = candidates(frontier[:width], into, missing, search.marks, search.found)
+            count = candidates(frontier[:width], into, search.order, missing, search.marks, found)
             level, width = level + 1, 0
             inverse = 1.0 / level
             for place in range(count):
-                node = search.found[place]
+                node = found[place]
                 row = np.uint64(node) * np.uint64(WORDS)
                 known = simd.load(before, row, WORDS) | simd.load(now, row, WORDS)
                 reached = known | _neighbour_union(before, out, node)

@@ -64,7 +64,7 @@ MEASURES: dict[str, Measure] = {
         uses_weights=True, undirected_only=True),
 
     "density": Measure(degrees.density, NETWORK, LOCAL, "Share of the possible edges"),
-    "mean_degree": Measure(degrees.mean_degree, NETWORK, LOCAL, "Mean degree"),
+    "mean_degree": Measure(degrees.mean_degree, NETWORK, LOCAL, "Mean in- or out-degree"),
     "mean_clustering": Measure(clustering.mean_clustering, NETWORK, LOCAL, "Mean clustering"),
     "path_length": Measure(hops.path_length, NETWORK, HOPS, "Mean hops over the reachable pairs"),
     "reachable": Measure(hops.reachable, NETWORK, HOPS, "Share of the pairs that a path joins"),

@@ -65,7 +65,7 @@ def assert_agrees_with_igraph(graph):
         "in_degree": graph.indegree(),
         "out_degree": graph.outdegree(),
         "density": graph.density(),
-        "mean_degree": np.mean(graph.degree()),
+        "mean_degree": np.mean(graph.outdegree()),
         "clustering": links.transitivity_local_undirected(mode="zero"),
         "mean_clustering": links.transitivity_avglocal_undirected(mode="zero"),
         "betweenness": (betweenness := graph.betweenness()),
