@@ -1,0 +1,174 @@
+"""Fits a result's parameters to each subject.
+
+candidates ─► regrowth, a Dask task per candidate and subject ─► variables ─► kept beside the store
+"""
+
+import os
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import dask
+import numpy as np
+import xarray as xr
+from threadpoolctl import threadpool_limits
+
+from netensemble.analysis.fitting.posterior import ROUNDS
+from netensemble.analysis.fitting.ranking import typical_of_others
+from netensemble.analysis.mahalanobis import MIN_REALIZATIONS
+from netensemble.ensemble.cluster import Where
+from netensemble.ensemble.errors import Unfinished
+from netensemble.ensemble.fit.candidates import Candidate, Start, Sweep
+from netensemble.ensemble.fit.kept import KeptFit
+from netensemble.ensemble.fit.regrowth import Row, fit_one, of_subject, validate_one
+from netensemble.ensemble.fit.variables import assembled
+from netensemble.ensemble.notes import announcing, log
+from netensemble.ensemble.progress import Progress
+from netensemble.ensemble.store import result as stores
+from netensemble.ensemble.store.group import Store, StoreLike
+from netensemble.models.errors import InputError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+NETWORKS, REPLICATES = 1200, 100
+
+
+def fit(
+    result: xr.Dataset | StoreLike,
+    *,
+    networks: int = NETWORKS,
+    replicates: int = REPLICATES,
+    functions: Iterable[Callable[..., Any]] | None = None,
+    workers: int | None = None,
+    client: "Client | None" = None,
+    scheduler: str | None = None,
+    cluster: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+) -> xr.Dataset:
+    """Each swept float parameter with its 90% interval, per rule and subject, and the rules' ranks.
+
+    `result` is a finished store, or what `run` or `open` returned, or a `.sel` of that. Read
+    `outside` first: where it is true, the model does not make networks like the subject, and the
+    estimate is only where it comes closest. Each variable has a `description`.
+
+    Each fit grows `networks` fresh networks per parameter to find the estimate, then `replicates`
+    more for its `energy` and `p_value`. Pass the study's own rules and measures as `functions`.
+    The work goes where `run`'s would. A store's fit is kept beside it, and not done twice.
+    """
+    for name, count, least in (
+        ("networks", networks, 50 * ROUNDS),
+        ("replicates", replicates, MIN_REALIZATIONS),
+    ):
+        if not isinstance(count, int | np.integer) or count < least:
+            raise InputError(f"`{name}` must be a whole number from {least}, not {count!r}.")
+    where, result = Where(workers, client, scheduler, cluster), finished(result)
+    sweep = Sweep(result, stores.experiment_of(result, functions))
+    starts, effort = sweep.starts(), {"networks": int(networks), "replicates": int(replicates)}
+
+    kept = None
+    if "store" in result.attrs:
+        selection = [dict(sweep.energy.sizes), sweep.subjects, list(map(asdict, sweep.candidates))]
+        points = [[vars(start) for start in own] for own in starts]
+        settings = [effort, selection, points]
+        kept = KeptFit(Store(result.attrs["store"]), result.attrs["revision"], settings)
+        if (fitted := kept.read()) is not None:
+            return fitted
+    with announcing(progress), threadpool_limits(1), where.connected() as connected:
+        rows = _Work(sweep, connected, **effort).rows(starts, progress)
+        fitted = assembled(sweep, rows, replicates).assign_attrs(effort)
+    if kept:
+        kept.write(fitted)
+    return fitted
+
+
+def finished(result: xr.Dataset | StoreLike) -> xr.Dataset:
+    """The opened result, if all of it is there and it has an energy."""
+    if isinstance(result, str | os.PathLike):
+        result = stores.open(result)
+    if not isinstance(result, xr.Dataset) or "study" not in result.attrs:
+        raise InputError("This is not the result of a study. Pass a store, or ne.open(store).")
+    if "energy" not in result:
+        raise InputError("This result has no energy to fit. Its study needs an `observed` network.")
+    if store := result.attrs.get("store"):
+        done, total = result.attrs["done"], result.attrs["total"]
+        if done < total:
+            raise UnfinishedResult(
+                f"{store} is unfinished: it has {done:,} of {total:,} networks. "
+                "Run its study again, then fit it."
+            )
+        if not Store(store).manifest(result.attrs["revision"]).has_all_stages:
+            raise UnfinishedResult(
+                f"{store} is unfinished: its search has rounds to come. "
+                "Run its study again, then fit it."
+            )
+    return result
+
+
+class UnfinishedResult(InputError):
+    """A fit of part of a sweep would depend on which blocks happened to finish."""
+
+    exit_status = Unfinished.exit_status
+
+
+@dataclass(frozen=True)
+class _Work:
+    sweep: Sweep
+    client: "Client"
+    networks: int
+    replicates: int
+
+    def rows(self, starts: list[list[Start]], show_progress: bool) -> list[Row]:
+        """By candidate, then subject."""
+        candidates, n_subjects = self.sweep.candidates, len(self.sweep.subjects)
+        pairs = list(product(range(len(candidates)), range(n_subjects)))
+        searched = [self.networks * len(candidate.ranges) for candidate in candidates]
+        costs = [searched[number] + 2 * self.replicates for number, _ in pairs]
+        total = sum(costs) + len(pairs) * self.replicates * (n_subjects > 1)
+        log.info(
+            f"Making {len(pairs):,} fit{'s' * (len(pairs) > 1)} from {total:,} fresh networks."
+        )
+        progress = Progress(0, total, show_progress)
+        rows: list[Row] = [{} for _ in pairs]
+        try:
+            fits = [(candidates[c], s, starts[c][s], searched[c]) for c, s in pairs]
+            for at, row in self._done(fit_one, fits):
+                rows[at] = row
+                progress.advance(costs[at])
+            for at, row in self._done(validate_one, self._held_out(rows) * (n_subjects > 1)):
+                rows[at] |= row
+                progress.advance(self.replicates)
+        finally:
+            progress.close()
+        return rows
+
+    def _held_out(self, rows: list[Row]) -> list[tuple[Candidate, int, Any]]:
+        n_subjects, tasks = len(self.sweep.subjects), []
+        for number, candidate in enumerate(self.sweep.candidates):
+            absent = np.full(len(candidate.ranges), np.nan)
+            own = rows[number * n_subjects : (number + 1) * n_subjects]
+            typical = typical_of_others(np.array([row.get("point", absent) for row in own]))
+            tasks += [(candidate, subject, point) for subject, point in enumerate(typical)]
+        return tasks
+
+    def _done(self, task: Callable[..., Row], arguments: list[Any]) -> Iterator[tuple[int, Row]]:
+        """Each task's number and row, as it finishes. Few are in flight, since each holds inputs."""
+        from distributed import as_completed
+
+        running, numbers = as_completed(loop=self.client.loop), {}
+        for number, (candidate, subject, *rest) in enumerate(arguments):
+            own = of_subject(self.sweep.experiment, self.sweep.subjects[subject])
+            call = partial(task, own, candidate, *rest, self.replicates)
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}):
+                future = self.client.submit(call, key=f"fit-{uuid.uuid4().hex}")
+            numbers[future.key] = number
+            running.add(future)
+            last = number == len(arguments) - 1
+            while numbers and (
+                last or len(numbers) >= 8 + 2 * sum(self.client.nthreads().values())
+            ):
+                finished = next(running)
+                yield numbers.pop(finished.key), finished.result()
