@@ -37,7 +37,7 @@ def landscape(result: xr.Dataset | xr.DataArray, statistic: str | float = "mean"
 
 
 def lowest(values: xr.DataArray) -> dict[str, Any]:
-    """The coordinates of the lowest value that is not NaN, and that value. Empty if there is none."""
+    """The lowest value that is not NaN, after its coordinates. Empty if there is none."""
     if values.isnull().all():
         return {}
     best = values[np.unravel_index(np.nanargmin(values.values), values.shape)]

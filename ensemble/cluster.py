@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import dask
 
@@ -88,7 +88,7 @@ def _embedded(n_threads: int) -> Iterator["Client"]:
     # Dask would look up a route to a public address just to name its in-process channels.
     global_manager._ip = global_manager._ip or LOOPBACK
     closed = {"protocol": "inproc://", "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
-    settings = {
+    settings: dict[str, Any] = {
         "distributed.scheduler.http.routes": [],
         "distributed.worker.http.routes": [],
         "distributed.scheduler.worker-ttl": None,  # a laptop may sleep

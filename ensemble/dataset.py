@@ -3,7 +3,7 @@
 import math
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -33,6 +33,10 @@ class Source:
     dtype: Any
     attrs: dict[str, Any] = field(default_factory=dict)
 
+    def loaded(self, n_points: int) -> "Source":
+        values = self.read(np.arange(n_points), slice(None), (slice(None),) * len(self.sizes))
+        return replace(self, read=partial(_read_memory, values))
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -55,7 +59,8 @@ def in_memory(values: Array, dims: tuple[str, ...]) -> Source:
 
 
 def _read_memory(values: Array, points: Ints, replicates: slice, rest: tuple[slice, ...]) -> Array:
-    return values[points, replicates, *rest]
+    chosen = values[:, replicates, *rest]
+    return chosen if len(points) == len(values) else chosen[points]
 
 
 def labelled(frame: Frame, sources: dict[str, Source], *, lazy: bool) -> xr.Dataset:
@@ -179,6 +184,6 @@ def _read_matrices(
         for place, count in enumerate(counts):
             long_enough = graphs.counts >= (count or 0)
             first = graphs[long_enough] if count is None else graphs[long_enough].first(count)
-            networks = (axis[long_enough] for axis in np.nonzero(chosen))
-            dense[*networks, place, : shape.n_nodes, : shape.n_nodes] = first.matrices(weighted)
-    return (dense if frame.edge_counts else dense[:, :, 0])[..., *rest[-2:]]
+            rows, columns = (axis[long_enough] for axis in np.nonzero(chosen))
+            dense[rows, columns, place, : shape.n_nodes, : shape.n_nodes] = first.matrices(weighted)
+    return (dense if frame.edge_counts else dense[:, :, 0])[..., rest[-2], rest[-1]]

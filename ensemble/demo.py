@@ -12,7 +12,7 @@ from netensemble.ensemble.runner import run
 from netensemble.models.arrays import Floats
 
 PLANTED = {"eta": -2.5, "gamma": 0.35}
-RULES = ["matching", "neighbors", "degree_mean", "clustering_mean"]
+RULES = ["matching", "spatial", "degree_product", "clustering_mean"]
 
 
 @dataclass(frozen=True)

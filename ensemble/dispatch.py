@@ -116,8 +116,8 @@ class Dispatcher:
         if attempt < ATTEMPTS:
             if isinstance(error, StoreError):
                 time.sleep(_STORE_PAUSE_SECONDS * attempt / max(self._n_threads, 1))
-            for block in blocks:  # one by one, so that a bad block takes no other with it
-                self._submit([block], attempt + 1)
+            for alone in blocks:  # so that a bad block takes no other with it
+                self._submit([alone], attempt + 1)
         elif isinstance(error, StoreError) and not isinstance(error, DamagedStore):
             raise error  # every other block would fail too
         else:

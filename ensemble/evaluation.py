@@ -76,7 +76,8 @@ class Evaluator:
         manifest = self.manifest
         earlier = None if last_revision == NEVER else store.manifest(last_revision)
         for request in requests(manifest, block, earlier):
-            points, stored = store.points(manifest, request.region[0]), {}
+            points = store.points(manifest, request.region[0])
+            stored: dict[str, Array] = {}
             if earlier and request.is_stored:
                 kept = [name for name in ("edges", "edge_weights") if name in earlier.variables]
                 stored = {name: _by_network(store.read(name, request.region)) for name in kept}

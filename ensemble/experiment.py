@@ -1,7 +1,7 @@
 """A study with its inputs read and checked: all that is needed to grow any of its networks."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -12,6 +12,7 @@ import numpy as np
 from netensemble.analysis.measures import MEASURES, Measure, custom_measure
 from netensemble.ensemble.axes import Axes, label, read_axes
 from netensemble.ensemble.inputs import Inputs, load, load_matrix
+from netensemble.ensemble.inputs.settings import describe_source
 from netensemble.ensemble.points import Grid, Points, Setting
 from netensemble.ensemble.study import Study, StudyLike, read_study
 from netensemble.models.arrays import Array, Ints
@@ -192,6 +193,17 @@ class Experiment:
         digests = {name: self._digest(function) for name, function in self.study.functions.items()}
         return recorded | {"model": self.axes.record(), "functions": digests} | self.provenance
 
+    def require_functions(self, digests: Mapping[str, str]) -> None:
+        """Refuse unless these users' functions are at hand, and unchanged."""
+        for name in digests:
+            if name not in self.study.functions:
+                raise InputError(f"This study used your function {name}. Pass it again, in Python.")
+        for name, digest in digests.items():
+            if self._digest(self.study.functions[name]) != digest:
+                raise InputError(
+                    f"Your function {name} gives other values than it did in this study."
+                )
+
     def _digest(self, function: Callable[[Array], Any]) -> str:
         output = np.asarray(function(self.probe.matrices(dtype=np.float64)[0]), np.float64)
         # Single precision hides the last bits, in which two linear algebra libraries differ.
@@ -215,9 +227,25 @@ def prepare(source: StudyLike) -> Experiment:
     provenance = {
         "data": study.data.sources(),
         "preparation": study.data.preparation(),
+        "distance_unit": inputs.distance_unit,
         "matrices": {name: _described(matrix) for name, matrix in axes.sources.items()},
     }
     return assemble(study, axes, inputs, matrices, provenance)
+
+
+def from_record(
+    record: Mapping[str, Any],
+    inputs: Inputs,
+    matrices: dict[str, Array],
+    functions: Mapping[str, Callable[..., Any]] | None = None,
+) -> Experiment:
+    """The experiment behind a record. Users' own functions are code, which no record holds."""
+    fields = {
+        name: x for name, x in record.items() if name in Study.model_fields and name != "data"
+    }
+    provenance = {name: x for name, x in record.items() if name not in fields}
+    study = Study.model_validate(fields | {"functions": functions or {}})
+    return Experiment(study, read_axes(study.model), inputs, matrices, provenance)
 
 
 def assemble(
@@ -243,8 +271,6 @@ def assemble(
 
 
 def _described(source: Any) -> Any:
-    if isinstance(source, dict):
-        return {key: _described(value) for key, value in source.items()}
-    if isinstance(source, str | int | float):
-        return source
-    return str(source) if hasattr(source, "__fspath__") else "array"
+    if not isinstance(source, dict):
+        return describe_source(source)
+    return {key: describe_source(x) if key == "source" else x for key, x in source.items()}

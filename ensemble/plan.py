@@ -36,7 +36,7 @@ class Plan:
         return "\n".join(
             [
                 f"networks  {self.networks:,} ({self.points:,} points, {self.blocks:,} blocks)",
-                f"time      about {format_time(self.seconds)} on {self.workers} of this machine's cores",
+                f"time      about {format_time(self.seconds)} with {self.workers} workers here",
                 f"memory    about {format_bytes(self.memory)}",
                 f"disk      about {format_bytes(self.disk)}",
             ]

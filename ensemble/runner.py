@@ -150,7 +150,7 @@ class _Run:
 
     @contextmanager
     def leased(self) -> Iterator["_Run | None"]:
-        """None if the store has it all. Whatever is refused, is refused before anything is written."""
+        """None if the store has it all. A study is refused before anything is written."""
         if self._is_finished():
             yield None
             return

@@ -57,7 +57,7 @@ def read_study(source: StudyLike) -> Study:
     if isinstance(source, Study):
         return source
     if isinstance(source, Mapping):
-        return validated(Study, _name_functions(source))
+        return validated(Study, name_functions(source))
     path = Path(source).expanduser()
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -101,7 +101,7 @@ def validated(table: type[Table], content: Mapping[str, Any]) -> Table:
     raise InputError(f"`{'.'.join(path)}` is {problem['input']!r:.80}. {problem['msg']}.")
 
 
-def _name_functions(study: Mapping[str, Any]) -> dict[str, Any]:
+def name_functions(study: Mapping[str, Any]) -> dict[str, Any]:
     """Put each function's name in its place, and the function under `functions`."""
     functions = dict(study.get("functions", {}))
 

@@ -16,7 +16,7 @@ from netensemble.models.wiring import Wiring
 
 
 def _one_network(network: Any) -> Floats:
-    adjacency = (load_matrix("network", network, Path(), Inputs()) != 0).astype(np.float64)
+    adjacency = np.asarray(load_matrix("network", network, Path(), Inputs()) != 0, np.float64)
     np.fill_diagonal(adjacency, 0)
     return adjacency
 
@@ -48,7 +48,7 @@ def wiring_probabilities(network: Any, *, step: int = 0, **parameters: Any) -> F
     n_steps = values["n_edges"] - n_start
     if matrices["distance"].shape != adjacency.shape:
         raise InputError(
-            f"The network has {len(adjacency)} nodes, but `distance` has {len(matrices['distance'])}."
+            f"The network has {len(adjacency)} nodes, and `distance` {len(matrices['distance'])}."
         )
     if not 0 <= step < n_steps:
         raise InputError(f"`step` must be from 0 to {n_steps - 1}, not {step}.")

@@ -37,7 +37,7 @@ def _grow_batch(values: Values, matrices: Matrices, keys: Keys, start: Ints) -> 
         net, work = empty_topology(width), growth.empty_work(n_terms, width)
         table = proposals.empty_proposals(n_terms, width)
         growth.grow_batch(law, terms, keys, net, work, table, edges, n_start, n_wired)
-    for network in np.flatnonzero(n_wired < edges.shape[1]):
+    for network in np.flatnonzero(n_wired < edges.shape[1]).tolist():
         wiring = Wiring(one_point(values, network), matrices, n_steps)
         # The inverted key starts a stream that the kernel has not drawn from.
         draws = uniforms(~keys[network], edges.shape[1])
@@ -50,7 +50,7 @@ def _padded(array: Array, n_axes: int, dtype: type) -> Array:
     width = -(-array.shape[-1] // proposals.LANES) * proposals.LANES
     padded: Array = simd.aligned((*array.shape[:-n_axes], *[width] * n_axes), dtype)
     with np.errstate(over="ignore"):  # such a batch never reaches the kernel: see _terms
-        padded[(..., *[slice(array.shape[-1])] * n_axes)] = array
+        padded[tuple(map(slice, array.shape))] = array
     return padded
 
 

@@ -227,7 +227,7 @@ def _grow(
 
     for position in range(len(edges)):
         step = position - n_start
-        u, v = np.int64(edges[position, 0]), np.int64(edges[position, 1])
+        u, v = edges[position, 0] + 0, edges[position, 1] + 0  # as int64, like a drawn pair
         if step >= 0 and n_terms > 1:
             _scale_terms(law, terms, net, work)
         rejections = 0

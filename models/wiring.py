@@ -41,7 +41,7 @@ class Wiring:
         logs = {name: values - values.max() for name, values in logs.items()}
         timing = logs.pop("lam", 0.0)
         if point["form"] == "additive":
-            shares = {"eta": 1.0, "gamma": point.get("beta"), "zeta": point.get("delta")}
+            shares = {"eta": 1.0, "gamma": point.get("beta", 0), "zeta": point.get("delta", 0)}
             terms = [(shares[name], logs[name] + timing) for name in logs if shares[name]]
         else:
             terms = [(1.0, sum(logs.values()) + timing)]

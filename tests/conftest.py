@@ -17,3 +17,14 @@ def data():
 @pytest.fixture(scope="session")
 def calm90(data):
     return dict(np.load(data / "connectomes" / "calm90.npz"))
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Call it with a number of networks, to give new stores blocks of that size."""
+    from netensemble.ensemble.store import layout
+
+    def shrink(n_networks):
+        monkeypatch.setattr(layout, "_networks_per_block", lambda *_: n_networks)
+
+    return shrink

@@ -3,17 +3,26 @@
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
 import netensemble
-from netensemble.ensemble.cli import sweeps
+from netensemble.ensemble.cli import classify, score, sweeps
 from netensemble.ensemble.cli.common import note
 from netensemble.ensemble.errors import RunError, Unfinished
 from netensemble.models.errors import InputError, InputWarning
 
-COMMANDS = [sweeps.demo, sweeps.plan, sweeps.run, sweeps.status, sweeps.plot]
+COMMANDS: list[Callable[..., None]] = [
+    sweeps.demo,
+    sweeps.plan,
+    sweeps.run,
+    sweeps.status,
+    sweeps.plot,
+    score.score,
+    classify.classify,
+]
 
 app = typer.Typer(
     add_completion=False,

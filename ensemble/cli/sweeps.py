@@ -84,12 +84,12 @@ def run(
         execute(prepare(study), target, options)
     except Unfinished:
         if target.latest():
-            _show(target.url, as_json)
+            show_status(target.url, as_json)
         raise
-    _show(target.url, as_json)
+    show_status(target.url, as_json)
 
 
-def _show(store: str, as_json: bool, verify: bool = False) -> int:
+def show_status(store: str, as_json: bool, verify: bool = False) -> int:
     found = ne.status(store, verify=verify)
     print_json(asdict(found)) if as_json else print(found)
     return int(found.exit_status)
@@ -103,7 +103,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Say how far a store is. Exits with 0 if done, 3 if unfinished and 1 if failed."""
-    raise typer.Exit(_show(store, as_json, verify))
+    raise typer.Exit(show_status(store, as_json, verify))
 
 
 def plot(

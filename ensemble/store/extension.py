@@ -21,7 +21,10 @@ _KEPT = ["none", "edges", "dense"]
 def with_stored_inputs(experiment: Experiment, store: Store, old: Manifest) -> Experiment:
     """Inputs derived from a cohort stay as first computed, and a lone network keeps its name."""
     new, inputs, matrices = experiment.provenance, experiment.inputs, dict(experiment.matrices)
-    is_consensus = new["preparation"].get("consensus") and new["data"] == old.study["data"]
+    # A cohort that is named as before, whose files may have become more.
+    same_cohort = all(new[key] == old.study[key] for key in ("data", "preparation"))
+    is_consensus = same_cohort and "consensus" in new["preparation"]
+    is_consensus = is_consensus and new["data"]["observed"] != "array"
     derived = [
         name
         for name, source in new["matrices"].items()
@@ -101,8 +104,7 @@ def _differences(experiment: Experiment, old: Manifest) -> Iterator[str]:
         if f"`{name}`" not in old.digests:
             yield f"`{name}` is new"
     if "edge_recovery" in old.variables:
-        units = (study["data"].get("distance_unit") for study in (was, now))
-        yield from _changed("distance_unit", *units)
+        yield from _changed("distance_unit", was["distance_unit"], now["distance_unit"])
 
     if was["search"] or now["search"]:
         yield from _search_differences(experiment, old)

@@ -35,7 +35,7 @@ class Store:
         if not self.is_local and ("@" in urlsplit(url).netloc or urlsplit(url).query):
             raise InputError(
                 "The store's URL holds credentials or options, which would reach logs. Give only "
-                "its bucket and path, and the rest in the environment (AWS_ACCESS_KEY_ID and so on)."
+                "its bucket and path, and the rest in the environment (AWS_ACCESS_KEY_ID, ...)."
             )
         self.url = str(Path(url).expanduser().resolve()) if self.is_local else url.rstrip("/")
         self._arrays: dict[str, zarr.Array[Any]] = {}

@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from netensemble.ensemble.axes import read_axes
 from netensemble.ensemble.errors import DamagedStore
-from netensemble.ensemble.experiment import Experiment
+from netensemble.ensemble.experiment import Experiment, from_record
 from netensemble.ensemble.inputs import Inputs
 from netensemble.ensemble.store.group import Store
 from netensemble.ensemble.store.manifest import Manifest
-from netensemble.ensemble.study import Study
 from netensemble.models.arrays import Array
 from netensemble.models.graphs import Graphs
 
@@ -102,13 +100,7 @@ def load_inputs(store: Store, manifest: Manifest) -> tuple[Inputs, dict[str, Arr
 def load_experiment(
     store: Store, manifest: Manifest, functions: Mapping[str, Callable[..., Any]] | None = None
 ) -> Experiment:
-    """The experiment that a store holds. Users' own functions are code, which no store has."""
-    record = dict(manifest.study)
-    provenance = {name: record.pop(name) for name in ("data", "preparation", "matrices")}
-    study = Study.model_validate(record | {"functions": functions or {}})
-    experiment = Experiment(
-        study, read_axes(study.model), *load_inputs(store, manifest), provenance
-    )
+    experiment = from_record(manifest.study, *load_inputs(store, manifest), functions)
     if input_digests(experiment) != manifest.digests:
         raise DamagedStore(f"The inputs in {store.url} are damaged. Run its study again.")
     return experiment

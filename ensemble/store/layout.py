@@ -11,7 +11,7 @@ import numpy as np
 
 import netensemble
 from netensemble.analysis.measures import check_measures, find_measure, measure_seconds
-from netensemble.analysis.scoring import Scoring
+from netensemble.analysis.scoring import Scorer, Scoring
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Grid, Points
 from netensemble.ensemble.store.inputs import input_digests
@@ -37,8 +37,14 @@ def fingerprint(experiment: Experiment) -> str:
     """The same for two studies that differ only in where their inputs were read from."""
     record = {key: x for key, x in experiment.record().items() if key not in ("data", "matrices")}
     inputs = experiment.inputs
-    parts = [record, list(input_digests(experiment).items()), inputs.cohort, inputs.labels]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+    parts = [
+        record,
+        experiment.axes.swept,
+        list(input_digests(experiment).items()),
+        inputs.cohort,
+        inputs.labels,
+    ]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def lay_out(experiment: Experiment, points: Points, grid: Grid, old: Manifest | None) -> Manifest:
@@ -65,7 +71,7 @@ def lay_out(experiment: Experiment, points: Points, grid: Grid, old: Manifest | 
     variables, retired = _variables(experiment, old)
     revision = old.revision + 1 if old else 0
     same_inputs = old and list(old.digests.items()) == list(digests.items())
-    counts = experiment.edge_counts
+    counts, block_size = experiment.edge_counts, _networks_per_block(experiment, sizes, variables)
     return Manifest(
         revision=revision,
         fingerprint=fingerprint(experiment),
@@ -74,7 +80,7 @@ def lay_out(experiment: Experiment, points: Points, grid: Grid, old: Manifest | 
         stream_version=old.stream_version if old else STREAM_VERSION,
         digests=digests,
         inputs_revision=old.inputs_revision if old and same_inputs else revision,
-        block=old.block if old else _block(experiment, sizes, variables),
+        block=old.block if old else _block(block_size, study.replicates),
         sizes=sizes,
         labels=labels,
         shown=shown,
@@ -105,7 +111,11 @@ def _shapes(experiment: Experiment, points: Points) -> list[Shape]:
 
 
 def _check_measures(experiment: Experiment) -> None:
-    study = experiment.study
+    study, observed = experiment.study, experiment.inputs.observed
+    if observed is not None:  # it refuses criteria that the observed networks cannot serve
+        Scorer(
+            study.score, observed[:1], experiment.distance_of(0), None, experiment.custom_measures
+        )
     for size in set(experiment.sizes):
         check_measures(
             [*study.keep.measures, *study.score.measures],
@@ -184,14 +194,17 @@ def network_bytes(sizes: dict[str, int], variable: Variable) -> int:
     return math.prod(sizes[dim] for dim in variable.dims) * np.dtype(variable.dtype).itemsize
 
 
-def _block(
+def _networks_per_block(
     experiment: Experiment, sizes: dict[str, int], variables: dict[str, Variable]
-) -> tuple[int, int]:
+) -> int:
     """From the study alone, so that the parts of a job array agree on it."""
     seconds = network_seconds(experiment)
     total = float(np.mean(seconds)) * sizes["point"] * sizes["replicate"]
     by_time = np.clip(total / MIN_BLOCKS, *BLOCK_SECONDS) / max(seconds)
     held = 8 * sizes["step"] + sum(network_bytes(sizes, kept) for kept in variables.values())
-    n_networks = max(int(min(by_time, BLOCK_BYTES / held)), 1)
-    n_replicates = math.ceil(sizes["replicate"] / math.ceil(sizes["replicate"] / n_networks))
+    return max(int(min(by_time, BLOCK_BYTES / held)), 1)
+
+
+def _block(n_networks: int, replicates: int) -> tuple[int, int]:
+    n_replicates = math.ceil(replicates / math.ceil(replicates / n_networks))
     return max(n_networks // n_replicates, 1), n_replicates

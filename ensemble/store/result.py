@@ -1,12 +1,15 @@
 """Opens a store as a labelled grid."""
 
 import json
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from netensemble.ensemble.dataset import Frame, Source, labelled
+from netensemble.ensemble.experiment import Experiment, from_record
 from netensemble.ensemble.inputs import Inputs
 from netensemble.ensemble.points import Grid
 from netensemble.ensemble.store.group import Store, StoreLike
@@ -14,6 +17,7 @@ from netensemble.ensemble.store.inputs import load_inputs
 from netensemble.ensemble.store.manifest import ABSENT, FORMAT_VERSION, Manifest, Variable
 from netensemble.ensemble.store.marks import read_marks
 from netensemble.models.arrays import Array, Ints
+from netensemble.models.errors import InputError
 from netensemble.models.model import runs
 
 
@@ -32,11 +36,33 @@ def open_inputs(store: StoreLike) -> Inputs:
     return load_inputs(opened, opened.current())[0]
 
 
+def experiment_of(
+    result: xr.Dataset, functions: Iterable[Callable[..., Any]] | None = None
+) -> Experiment:
+    """What a result was run with, so that more networks can be grown like its own."""
+    if "study" not in result.attrs:
+        raise InputError("This is not the result of a study. Pass what ne.run or ne.open returned.")
+    if "store" in result.attrs:
+        store = Store(result.attrs["store"])
+        stored = load_inputs(store, store.manifest(result.attrs["revision"]))
+    elif "inputs" in result["state"].encoding:
+        stored = result["state"].encoding["inputs"]
+    else:
+        raise InputError("This result has lost its inputs. Pass what ne.run or ne.open returned.")
+    record = json.loads(result.attrs["study"])
+    named = (
+        functions if isinstance(functions, Mapping) else {f.__name__: f for f in functions or ()}
+    )
+    experiment = from_record(record, *stored, named)
+    experiment.require_functions(record["functions"])
+    return experiment
+
+
 def read_result(store: Store, *, lazy: bool) -> xr.Dataset:
     manifest = store.current()
     marks = read_marks(store, manifest)
     index = store.read(f"revisions/{manifest.revision}/grid")
-    points = slice(manifest.sizes["point"])
+    points, stored = slice(manifest.sizes["point"]), load_inputs(store, manifest)
     labels = {dim: x for dim, x in manifest.shown.items() if dim != "subject" or manifest.cohort}
     frame = Frame(
         Grid(manifest.coords, index),
@@ -44,7 +70,7 @@ def read_result(store: Store, *, lazy: bool) -> xr.Dataset:
         manifest.scalars,
         manifest.shapes,
         store.read("setting", points),
-        load_inputs(store, manifest)[0],
+        stored[0],
         labels,
         manifest.edge_counts if manifest.cohort else None,
     )
@@ -53,7 +79,11 @@ def read_result(store: Store, *, lazy: bool) -> xr.Dataset:
         for name, variable in manifest.variables.items()
         if name != "adjacency"  # quicker to build from the edges than to read
     }
+    if not lazy:
+        sources = {name: source.loaded(len(frame.setting)) for name, source in sources.items()}
     result = labelled(frame, sources, lazy=lazy)
+    if not lazy:  # there will be no store to ask
+        result["state"].encoding["inputs"] = stored
     if manifest.study["search"]:
         sampled = [
             name for name in manifest.floats if isinstance(manifest.study["model"].get(name), dict)
@@ -65,6 +95,7 @@ def read_result(store: Store, *, lazy: bool) -> xr.Dataset:
         versions=json.dumps(manifest.versions),
         format_version=FORMAT_VERSION,
         stream_version=manifest.stream_version,
+        revision=manifest.revision,
         done=int(marks.done.sum()),
         total=manifest.n_networks,
         **({"store": store.url} if lazy else {}),

@@ -137,7 +137,7 @@ def _write_tables(
 
 
 def _point_columns(manifest: Manifest, points: Points) -> dict[str, Array]:
-    """`setting` and the floats define the points. The rest spell `setting` out for other readers."""
+    """`setting` and the floats define the points. The rest spell `setting` out for people."""
     columns = {"setting": points.setting, **points.floats}
     for name in dict.fromkeys(name for setting in manifest.settings for name in setting):
         texts = [str(label(setting.get(name, ""))) for setting in manifest.settings]

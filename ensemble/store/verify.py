@@ -46,7 +46,7 @@ def damaged_chunks(store: Store, path: str) -> list[Chunk]:
 def _expected(
     store: Store, under: Manifest, variable: Variable, block: Block, settings: set[int]
 ) -> Iterator[Chunk]:
-    """The chunks of a block that was finished under a revision. Its networks may not fill them all."""
+    """The chunks that a block's networks reach into, if it was finished under a revision."""
     n_nodes = max(under.shapes[setting].n_nodes for setting in settings)
     n_steps = max(under.shapes[setting].max_edges for setting in settings)
     sizes = under.sizes | dict.fromkeys(("node", "source", "target"), n_nodes) | {"step": n_steps}
@@ -65,7 +65,7 @@ def verify(store: Store, manifest: Manifest) -> list[str]:
     if any(path == "setting" for path, _ in damaged):
         return [_key(*found) for found in damaged]
     marks, setting = read_marks(store, manifest), store.read("setting")
-    marked: list[Block] = list(map(tuple, np.argwhere(marks.revision != NEVER).tolist()))
+    marked = [(row, column) for row, column in np.argwhere(marks.revision != NEVER).tolist()]
     for variable in manifest.variables.values():
         present = set(chunks_present(store, variable.array))
         unsound = {chunk for chunk in present if not _is_sound(store, variable.array, chunk)}

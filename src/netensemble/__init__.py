@@ -20,6 +20,7 @@ _HOMES = {
     "plot_landscape": "analysis.landscape_plot",
     "read": "ensemble.inputs",
     "report": "ensemble.report",
+    "rescore": "ensemble.rescore",
     "run": "ensemble.runner",
     "score": "ensemble.evaluate",
     "status": "ensemble.store.status",

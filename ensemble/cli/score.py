@@ -1,0 +1,55 @@
+"""The `score` command."""
+
+from typing import Annotated, Any
+
+import typer
+
+import netensemble as ne
+from netensemble.ensemble.cli.common import AsJson, Scheduler, StorePath, Workers
+from netensemble.ensemble.cli.input_options import with_input_options
+from netensemble.ensemble.cli.sweeps import show_status
+
+
+def _names(text: str) -> Any:
+    return typer.Option(metavar="NAMES", help=f"{text} Repeat it, or separate names by commas.")
+
+
+def _split(given: list[str] | None) -> list[str]:
+    return [name.strip() for names in given or [] for name in names.split(",")]
+
+
+@with_input_options
+def score(
+    store: StorePath,
+    observed: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="New subjects' networks.")
+    ] = None,
+    ks: Annotated[list[str] | None, _names("Add KS criteria.")] = None,
+    correlation: Annotated[list[str] | None, _names("Add nodal correlations.")] = None,
+    measure: Annotated[list[str] | None, _names("Add measurement cubes.")] = None,
+    fingerprint: Annotated[
+        bool, typer.Option("--fingerprint", help="Add the fingerprint dissimilarity.")
+    ] = False,
+    edge_recovery: Annotated[
+        bool, typer.Option("--edge-recovery", help="Add the edge recovery.")
+    ] = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+    *,
+    preparation: dict[str, Any],
+) -> None:
+    """Score a store's networks against new subjects or criteria, or add measures to it."""
+    flags = {"fingerprint": fingerprint, "edge_recovery": edge_recovery}
+    ne.rescore(
+        store,
+        observed[0] if observed and len(observed) == 1 else observed,
+        ks=_split(ks),
+        correlation=_split(correlation),
+        measures=_split(measure),
+        workers=workers,
+        scheduler=scheduler,
+        **{name: True for name, wanted in flags.items() if wanted},
+        **preparation,
+    )
+    show_status(store, as_json)

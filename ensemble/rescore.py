@@ -1,0 +1,143 @@
+"""Scores a store's networks against more subjects or criteria, or adds measures to it."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+
+from netensemble.analysis.scoring import Scoring
+from netensemble.ensemble.cluster import Where
+from netensemble.ensemble.experiment import Experiment, assemble
+from netensemble.ensemble.inputs import Data, Inputs, load
+from netensemble.ensemble.notes import announcing
+from netensemble.ensemble.runner import Options, execute
+from netensemble.ensemble.store.group import Store, StoreLike
+from netensemble.ensemble.store.inputs import load_experiment
+from netensemble.ensemble.store.result import read_result
+from netensemble.ensemble.study import name_functions, validated
+from netensemble.models.errors import InputError
+from netensemble.models.graphs import NO_NODE, Graphs
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Names = Sequence[str | Callable[..., Any]]
+
+
+def rescore(
+    store: StoreLike,
+    observed: Any = None,
+    *,
+    ks: Names = (),
+    correlation: Names = (),
+    measures: Names = (),
+    functions: Iterable[Callable[..., Any]] = (),
+    workers: int | None = None,
+    client: "Client | None" = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> xr.Dataset:
+    """Add subjects, criteria or measurement cubes to a store, and return it opened.
+
+    All that it holds is kept. `options` are other keys of `[score]`, or keys of `[data]` for the
+    new subjects, which by default are prepared as the store's were. `functions` are the users' own
+    that the store was run with.
+    """
+    target = Store(store)
+    manifest = target.current()
+    scoring = {key: options.pop(key) for key in list(options) if key in Scoring.model_fields}
+    added = name_functions(
+        {
+            "score": {"ks": list(ks), "correlation": list(correlation)},
+            "keep": {"measures": list(measures)},
+            "functions": {function.__name__: function for function in functions},
+        }
+    )
+    old = load_experiment(target, manifest, added["functions"])
+    old.require_functions(manifest.study["functions"])
+
+    was = old.study.score.model_dump()
+    scoring |= {key: [*was[key], *names] for key, names in added["score"].items()}
+    if old.inputs.observed is None and not scoring["ks"]:
+        scoring["ks"] = None  # the defaults, now that there may be something to compare with
+    keep = old.study.keep.model_copy(
+        update={"measures": [*old.study.keep.measures, *added["keep"]["measures"]]}
+    )
+    study = old.study.model_copy(update={"score": validated(Scoring, was | scoring), "keep": keep})
+    if observed is None and options:
+        raise InputError(
+            f"`{min(options)}` is not a key of [score], and there are no new subjects."
+        )
+    inputs = old.inputs if observed is None else _with_subjects(old, observed, options)
+    with announcing(progress):
+        experiment = assemble(study, old.axes, inputs, old.matrices, old.provenance)
+        execute(experiment, target, Options(Where(workers, client, scheduler), progress=progress))
+    return read_result(Store(store), lazy=True)
+
+
+def _with_subjects(old: Experiment, observed: Any, options: Mapping[str, Any]) -> Inputs:
+    inputs, preparation = old.inputs, dict(old.provenance["preparation"])
+    preparation.pop("consensus", None)
+    if options.keys() & {"threshold", "density", "edge_count"}:
+        preparation |= dict.fromkeys(("threshold", "density", "edge_count"))
+    undirected = not any(size.directed for size in old.sizes)
+    data = Data.of(observed=observed, **preparation | dict(options))
+    new = load(data, Path(), undirected=undirected)
+    assert new.observed is not None
+    if inputs.distance is not None and inputs.distance.ndim == 3:
+        raise InputError("Each subject here has its own distances. Add both in the study file.")
+    graphs = _in_node_order(new.observed, new.labels, inputs)
+    if inputs.observed is None:
+        return replace(inputs, observed=graphs, subjects=new.subjects, cohort=new.cohort)
+    if graphs.directed != inputs.observed.directed:
+        raise InputError("Of the store's subjects and the new ones, only some are directed.")
+
+    members = {name: inputs.observed[at : at + 1] for at, name in enumerate(inputs.subjects)}
+    held = {_identity(member) for member in members.values()}
+    for at, name in enumerate(new.subjects):
+        member = graphs[at : at + 1]
+        if name in members and _identity(member) in held:
+            continue
+        if name in members and not name.isdigit() and data.sources()["observed"] != "array":
+            raise InputError(f"The store has another network named {name}. Rename this one.")
+        number = len(members)
+        while name in members:  # arrays have no names of their own, so the numbering goes on
+            name, number = str(number), number + 1
+        members[name] = member
+    cohort = inputs.cohort or len(members) > 1
+    return replace(
+        inputs, observed=_joined(members.values()), subjects=tuple(members), cohort=cohort
+    )
+
+
+def _in_node_order(graphs: Graphs, labels: tuple[str, ...] | None, inputs: Inputs) -> Graphs:
+    if inputs.n_nodes not in (None, graphs.n_nodes):
+        raise InputError(f"`observed` has {graphs.n_nodes} nodes, and the store {inputs.n_nodes}.")
+    if not (labels and inputs.labels):
+        return graphs
+    places = {label: place for place, label in enumerate(inputs.labels)}
+    if strays := [label for label in labels if label not in places]:
+        raise InputError(f"`observed` has nodes that the store lacks, such as {strays[0]!r}.")
+    moved = np.array([*map(places.get, labels), NO_NODE], np.int32)
+    return replace(graphs, edges=moved[graphs.edges])
+
+
+def _identity(member: Graphs) -> frozenset[tuple[int, ...]]:
+    edges = member.edges[0, : member.counts[0]]
+    return frozenset(map(tuple, (edges if member.directed else np.sort(edges)).tolist()))
+
+
+def _joined(members: Collection[Graphs]) -> Graphs:
+    first = next(iter(members))
+    weights = None
+    if any(member.weights is not None for member in members):
+        weights = [
+            np.ones(m.counts[0]) if m.weights is None else m.weights[0, : m.counts[0]]
+            for m in members
+        ]
+    edges = [member.edges[0, : member.counts[0]] for member in members]
+    return Graphs.from_lists(first.n_nodes, edges, first.directed, weights)
