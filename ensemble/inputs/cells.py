@@ -19,6 +19,7 @@ _MISSING = dict.fromkeys(["", "nan", "-nan", "na", "n/a", "#n/a", "null", "-", "
 _NAMED_VALUES = _MISSING | {"true": 1.0, "false": 0.0}
 _WORD = -1.2345e-300  # stands for a word while cells are converted
 _MARKED = re.compile(r"[-+−]?[\d.,'’ \xa0\u202f]*([.,])\d+([eE][-+]?\d+)?")
+_GUARD = re.compile(r"^'(?=[=+@-])")  # what keeps a label from being a spreadsheet's formula
 ENOUGH_VOTES = 1000
 MAX_PADDING = 4
 
@@ -51,7 +52,7 @@ class Table:
         numbers[len(head) :, len(side) : width] = block
         cells[: len(head)] = cells[:, width:] = ""
         values = _values({*chain(*head, *side)}, request)
-        places = [(at, slice(len(row))) for at, row in enumerate(head)]
+        places: list[Any] = [(at, slice(len(row))) for at, row in enumerate(head)]
         places += [(slice(len(head), None), at) for at in range(len(side))]
         for place, texts in zip(places, head + side, strict=True):
             cells[place], numbers[place] = texts, list(map(values.__getitem__, texts))
@@ -76,7 +77,7 @@ class Table:
         numbers = self.numbers[rows, columns].tolist()
         cells = [None] * len(numbers) if self.cells is None else self.cells[rows, columns].tolist()
         return as_labels(
-            cell if isinstance(cell, str) else f"{number:.15g}"
+            _GUARD.sub("", cell) if isinstance(cell, str) else f"{number:.15g}"
             for cell, number in zip(cells, numbers, strict=True)
         )
 
@@ -163,7 +164,8 @@ def cut(table: Table, request: Request) -> Parts:
     numeric = (n_numbers > 0) & (2 * n_numbers >= table.is_word.sum(axis=0))
     first, last = _data_rows(table, is_number, numeric)
     # Names may be numbers in part, as Brodmann's areas are.
-    names = table.is_word[first:last, :2].sum(axis=0) > max(1, (last - first) // 20)
+    alike = is_number.any(axis=1) & (table.lengths == table.lengths[first])
+    names = table.is_word[alike, :2].sum(axis=0) > max(1, (last - first) // 20)
     if (names & numeric[:2]).any():
         numeric[:2] &= ~names
         first, last = _data_rows(table, is_number, numeric)
@@ -183,7 +185,7 @@ def _data_rows(table: Table, is_number: Array, numeric: Array) -> tuple[int, int
     has_number = is_number[:, numeric].any(axis=1)
     is_clean = ~table.is_word[:, numeric].any(axis=1)
     if 4 * has_number.sum() >= len(table):
-        is_data = has_number & is_clean
+        is_data = np.asarray(has_number & is_clean)
         # So is a full row whose numbers are all missing; a title fills one cell.
         others = np.flatnonzero(
             is_clean & ~has_number & (table.lengths >= np.median(table.lengths))

@@ -1,6 +1,7 @@
 """Settling the nodes and the direction of edge lists."""
 
 from collections.abc import Iterator, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -22,6 +23,8 @@ def as_matrices(
     labels: Labels | None
     if by_name or any(each.ends.dtype == object for each in lists):
         labels = _names(lists, nodes)
+        if nodes is None and data.numbering is None:
+            _check_spelling(labels, lists[0].origin)
         n_nodes, place = len(labels), {label: at for at, label in enumerate(labels)}
         indices = (
             np.array([place[str(name)] for name in each.ends.flat]).reshape(-1, 2) for each in lists
@@ -62,6 +65,18 @@ def _names(lists: Sequence[EdgeList], nodes: Nodes | None) -> Labels:
             "Make the labels agree."
         )
     return nodes.labels
+
+
+def _check_spelling(names: Labels, origin: str) -> None:
+    """A slip in a name would silently make a node of its own."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        other = spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        if other != name:
+            raise InputError(
+                f"{origin} has both {other!r} and {name!r}. If they are one node, make them "
+                f"agree; if they are two, add {setting('numbering', 'names')}."
+            )
 
 
 def _numbering(lists: Sequence[EdgeList], data: Data, nodes: Nodes | None) -> tuple[int, int]:

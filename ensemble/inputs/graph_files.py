@@ -13,16 +13,17 @@ import numpy as np
 
 from netensemble.ensemble.inputs.arrays import numeric, points
 from netensemble.ensemble.inputs.edge_lists import sparse_matrix
-from netensemble.ensemble.inputs.items import Item, Labels, Matrix, Request
+from netensemble.ensemble.inputs.items import UNWEIGHTED, Item, Labels, Matrix, Request
 from netensemble.ensemble.inputs.labels import are_positions, as_labels
 from netensemble.ensemble.inputs.limits import check_nodes
 from netensemble.ensemble.inputs.text import decoded
 
-UNWEIGHTED = "binary"  # "file.graphml#binary" passes over all edge attributes
-
 
 def read_graphml(path: Path, request: Request) -> Iterator[Item]:
-    yield from_igraph(_parsed("Read_GraphML", path), request)
+    graph = _parsed("Read_GraphML", path)
+    if "id" in graph.vs.attributes():  # igraph leaves this one entity as it is
+        graph.vs["id"] = [_text(name).replace("&#38;", "&") for name in graph.vs["id"]]
+    yield from_igraph(graph, request)
 
 
 def read_gml(path: Path, request: Request) -> Iterator[Item]:

@@ -11,6 +11,7 @@ from netensemble.models.arrays import Array, Floats
 from netensemble.models.errors import InputError
 
 Labels = tuple[str, ...]
+UNWEIGHTED = "binary"  # "edges.csv#binary" passes over all values on the edges
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,24 @@ import numpy as np
 
 from netensemble.ensemble.inputs.arrays import node_numbers, points
 from netensemble.ensemble.inputs.cells import ALL, Parts, Table, cut, not_a_number
-from netensemble.ensemble.inputs.items import EdgeList, Item, Labels, Matrix, Points, Request
+from netensemble.ensemble.inputs.items import (
+    UNWEIGHTED,
+    EdgeList,
+    Item,
+    Labels,
+    Matrix,
+    Points,
+    Request,
+)
 from netensemble.ensemble.inputs.labels import are_positions, some
 from netensemble.ensemble.inputs.settings import setting
 from netensemble.ensemble.inputs.table_matrices import framed_matrix, square_matrix
 from netensemble.models.arrays import Array, Ints
 
 _END = r"(node|vertex|roi|region|id|area)[ _.]?"
-SOURCE = re.compile(rf"(source|from|src|pre|origin)([ _.]?(node|id))?|{_END}[1ai]|[iu]|v1", re.I)
-TARGET = re.compile(
-    rf"(target|to|dst|post|destination)([ _.]?(node|id))?|{_END}[2bj]|[jv]|v2", re.I
-)
-WEIGHT = re.compile("weights?", re.I)
+SOURCE = re.compile(rf"(source|from|src|pre|origin)([ _.]?(node|id))?|{_END}[1ai]|[iu]", re.I)
+TARGET = re.compile(rf"(target|to|dst|post|destination)([ _.]?(node|id))?|{_END}[2bj]|[jv]", re.I)
+WEIGHT = re.compile("(edge_)?weights?", re.I)
 NAME = re.compile(r".*(name|label).*|region|roi|node", re.I)
 AXES = [re.compile(rf"(.*[\W_]|mni|pos|coord)?{axis}([\W_].*|mni|coord)?", re.I) for axis in "xyz"]
 RAS = [re.compile(axis) for axis in "RAS"]
@@ -36,17 +42,13 @@ def from_table(table: Table, request: Request, hint: str | None = None) -> Item:
     if layout == "edges":
         return _edge_list(parts, request)
     header = _header(parts)
-    if layout is None and _columns(header, [SOURCE, TARGET]) and len(header) < len(parts.body):
+    if layout is None and _columns(header, [SOURCE, TARGET]):
         return _edge_list(parts, request)
     matrix = square_matrix(parts, request)
-    if matrix is not None:
-        if layout is None and _could_be_edges(matrix):
-            raise request.error(
-                f"could be a matrix of {len(matrix)} nodes or a list of {len(matrix)} edges. "
-                f'Add {setting("layout", "matrix")}, or the same with "edges".'
-            )
+    could_be_edges = layout is None and not _axes(header) and _looks_like_edges(parts)
+    if matrix is not None and not (could_be_edges and _prefers_edges(parts, matrix, request)):
         return matrix
-    if layout is None and not _axes(header) and _looks_like_edges(parts):
+    if could_be_edges:
         return _edge_list(parts, request)
     if layout is None and request.role is None and (_axes(header) or len(parts.numeric) == 3):
         return _points(parts, request)
@@ -58,16 +60,25 @@ def from_table(table: Table, request: Request, hint: str | None = None) -> Item:
     )
 
 
-def _could_be_edges(matrix: Matrix) -> bool:
-    values = matrix.values
-    if len(matrix) > 3 or matrix.labels or np.array_equal(values, values.T):
+def _prefers_edges(parts: Parts, matrix: Matrix, request: Request) -> bool:
+    """For the few tables that are both. The reading that is meant has no self-loops."""
+    ends, values = parts.body.numbers[:, _used(parts)[:2]], matrix.values
+    is_plain = not len(parts.textual) and not _header(parts) and not np.isnan(ends).any()
+    if not is_plain or (ends[:, 0] == ends[:, 1]).any():
         return False
-    ends = values[:, :2]
-    return bool(values.diagonal().any() and _are_numbers(ends) and (ends[:, 0] != ends[:, 1]).all())
+    has_loops, has_margin = values.diagonal().any(), values.size < parts.body.numbers.size
+    if has_loops and has_margin:
+        return True
+    if not has_margin and (not has_loops or np.array_equal(values, values.T)):
+        return False
+    raise request.error(
+        f"could be a matrix of {len(matrix)} nodes or a list of {len(ends)} edges. "
+        f'Add {setting("layout", "matrix")}, or the same with "edges".'
+    )
 
 
 def _are_numbers(ends: Array) -> bool:
-    return bool(((ends >= 0) & (ends == np.floor(ends))).all() and ends.max() > 1)
+    return bool(((ends >= 0) & (ends == np.floor(ends))).all() and ends.max(initial=0) > 1)
 
 
 def _used(parts: Parts) -> Ints:
@@ -76,11 +87,14 @@ def _used(parts: Parts) -> Ints:
 
 def _looks_like_edges(parts: Parts) -> bool:
     used = _used(parts)
-    if len(used) < 2 or used[0] in parts.numeric or used[1] in parts.numeric:
-        few = len(used) in (2, 3) and len(parts.textual) == 0
-        ends = parts.body.numbers[:, used[:2]]
-        return few and _are_numbers(ends[~np.isnan(ends).any(axis=1)].reshape(-1, 2))
-    return len(used) <= 3
+    if len(used) not in (2, 3) or len(parts.body) < 2:
+        return False
+    if len(parts.textual) and parts.textual[0] in used[:2]:
+        return len(parts.textual) > 1 or len(
+            set(parts.body.texts(ALL, int(parts.textual[0])))
+        ) < len(parts.body)
+    ends = parts.body.numbers[:, used[:2]]
+    return _are_numbers(ends[~np.isnan(ends)])
 
 
 def _header(parts: Parts) -> Labels:
@@ -172,12 +186,14 @@ def _weight_column(parts: Parts, header: Labels, ends: list[int], request: Reque
             raise request.error("has several columns of weights. Add a header that names `weight`.")
         return others
     names = {header[at]: at for at in others if header[at].lower() not in ("", "id")}
+    if request.part == UNWEIGHTED:
+        return []
     if request.part in names:
         return [names[request.part]]
-    if weight := [at for name, at in names.items() if WEIGHT.fullmatch(name)]:
+    if not request.part and (weight := [at for n, at in names.items() if WEIGHT.fullmatch(n)]):
         return weight[:1]
-    if len(names) > 1:
-        raise request.choose("column of weights", list(names))
+    if request.part or len(names) > 1:
+        raise request.choose("column of weights", [*names, UNWEIGHTED])
     return list(names.values())
 
 

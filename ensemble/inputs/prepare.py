@@ -81,7 +81,7 @@ class _Entries(NamedTuple):
     back: Floats  # the value across the diagonal
 
     def only(self, kept: Array) -> "_Entries":
-        return self if kept.all() else _Entries(*(column[kept] for column in self))
+        return self if kept.all() else self._make(column[kept] for column in self)
 
 
 def _entries(matrix: Matrix) -> _Entries:
@@ -105,7 +105,7 @@ def _cleaned(entries: _Entries, matrix: Matrix, data: Data) -> tuple[_Entries, b
     blank, above = np.isnan(entries.weights), entries.source < entries.target
     n_pairs = len(matrix) * (len(matrix) - 1) // 2
     sides = [side for side in (above, ~above) if np.count_nonzero(blank & side) == n_pairs]
-    if half_blank := len(sides) == 1:
+    if half_blank := len(sides) == 1 and not (blank & ~sides[0]).any():
         entries = entries.only(~sides[0])
     _check_values(entries, matrix, data)
 

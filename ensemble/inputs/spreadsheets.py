@@ -24,7 +24,10 @@ def read_workbook(path: Path, request: Request) -> Iterator[Item]:
 
     if zipfile.is_zipfile(path):
         _check_size(path, request)
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+    with (
+        path.open("rb") as file,
+        CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+    ):
         if request.part and request.part not in book.sheet_names:
             raise request.choose("sheet", book.sheet_names)
         names = [request.part] if request.part else book.sheet_names

@@ -52,7 +52,7 @@ def square_matrix(parts: Parts, request: Request) -> Matrix | None:
         body, values, columns = body[1:], values[1:, 1:], columns[1:]
     elif height == width + 1:
         first = body.texts(0, columns)
-        if are_positions(first) or (rows and _are_codes(values[0]) and not rows[0]):
+        if are_positions(first) or (_are_codes(values[0]) and (not rows[0] if rows else width > 3)):
             top, rows, body, values = first, rows and rows[1:], body[1:], values[1:]
     elif rows is None and width == height + 1 and _are_codes(values[:, 0]):
         first = body.texts(ALL, int(columns[0]))

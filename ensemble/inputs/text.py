@@ -16,18 +16,18 @@ from netensemble.ensemble.inputs.limits import MAX_TEXT_BYTES
 from netensemble.models.arrays import Ints
 
 SUFFIX_LAYOUTS = {".edgelist": "edges", ".edges": "edges", ".ncol": "edges", ".node": "brainnet"}
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # in this order, unless a byte-order mark says
 HEAD_LINES = 12  # how far down a header is looked for on the quick path
 _NOT_DATA = re.compile(r'[ \t]*"?(#(?![A-Z/0]+[!?]|N/A)|%|//)|[\s,;|"]*$')  # a comment; a blank row
 _NETWORKX_ATTRIBUTES = re.compile(r"\{(?:\}|(?:.*'weight': (?:np\.\w+\()?([^,})]+)|').*\})")
 
 
 def decoded(path: Path, request: Request) -> str:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise request.error("is past the limit of 1 GiB for text. Save it as .npy or sparse .npz.")
-    text = str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=2).best() or "\0")
+    text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup or ""
     if "\0" in text:
         raise request.error(
             "is not text, and its name does not end in .mat, .npy, .npz or .xlsx. "

@@ -1,0 +1,1 @@
+"""The parts of `export`: choosing what to write, and a writer for each format."""
