@@ -42,7 +42,7 @@ def from_file(path: Path, request: Request) -> Iterator[Item]:
         if path.is_file() and not path.stat().st_size:
             raise request.error("is empty. Save or copy it again.")
         yield from reader(path, request)
-    except InputError:
+    except (InputError, ImportError):
         raise
     except PermissionError:
         raise request.error("cannot be read: permission denied.") from None

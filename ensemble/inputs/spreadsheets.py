@@ -24,14 +24,11 @@ def read_workbook(path: Path, request: Request) -> Iterator[Item]:
 
     if zipfile.is_zipfile(path):
         _check_size(path, request)
-    with (
-        path.open("rb") as file,
-        CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
-    ):
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         if request.part and request.part not in book.sheet_names:
             raise request.choose("sheet", book.sheet_names)
         names = [request.part] if request.part else book.sheet_names
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     sheets = {name: sheet for name, sheet in sheets.items() if sheet.start is not None}
     if len(sheets) > 1:
         with_data = [name for name, sheet in sheets.items() if _holds_data(sheet, request)]
