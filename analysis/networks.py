@@ -145,7 +145,8 @@ def _evaluate_block(
             grown = graphs.counts >= shared["edge_count"]
             graphs, places = graphs[grown].first(shared["edge_count"]), places[grown]
         for name, values in evaluate(graphs, shared).items() if len(places) else ():
-            results[name][places, *map(slice, values.shape[1:])] = values
+            filled = results[name][:, *(slice(size) for size in values.shape[1:])]
+            filled[places] = values
     shaped = tuple(x.reshape((*rows.shape, *x.shape[1:])) for x in results.values())
     return shaped if len(shaped) > 1 else shaped[0]
 

@@ -84,7 +84,7 @@ def measure_dataset(
     for name in named:
         each = find_measure(name, custom)
         outputs[name] = Output({d: sizes[d] for d in each.dims}, {"description": each.description})
-    labels = dict.fromkeys(_NODE_DIMS, list(inputs.labels)) if inputs.labels else {}
+    labels = {dim: list(inputs.labels) for dim in _NODE_DIMS if inputs.labels}
     result = _result(networks, evaluate, outputs, settings, labels)
     if "step" in result.dims:
         ends = networks["edges"].variable
@@ -179,7 +179,7 @@ def _gathered(networks: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
 
 
 def read_networks(source: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
-    """As `_gathered`, for networks that were not grown here."""
+    """Anything that `read` takes as a Dataset of edges, with its labels and distances."""
     like = None
     if isinstance(source, xr.DataArray) and source.ndim > 2:
         last = ("source", "target") if "source" in source.dims else source.dims[-2:]
@@ -201,7 +201,7 @@ def read_networks(source: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
 
 
 def _aligned(given: Inputs, own: Inputs, networks: xr.Dataset) -> Inputs:
-    """`given` in the networks' order of nodes, with their `own` labels, and distances if need be."""
+    """`given` in the networks' order of nodes. Their `own` labels and distances fill its gaps."""
     n_nodes = int(networks["node_count"].max())
     distance, observed = given.distance, given.observed
     if given.n_nodes == n_nodes or distance is not None:

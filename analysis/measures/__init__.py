@@ -99,4 +99,4 @@ def check_measures(
 def measure_seconds(names: Iterable[str], n_nodes: int, n_edges: int) -> float:
     """Roughly how long these take for one network. Other names count as a user's own measures."""
     costs = (MEASURES[name].cost if name in MEASURES else OWN for name in dict.fromkeys(names))
-    return sum(cost.seconds(n_nodes, n_edges) for cost in costs)
+    return sum(cost.seconds(int(n_nodes), int(n_edges)) for cost in costs)

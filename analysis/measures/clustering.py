@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from netensemble.analysis.measures.batch import Batch, ratio, shared
+from netensemble.analysis.measures.batch import Batch, shared
 from netensemble.analysis.measures.neighbours import (
     Lists,
     listed,
@@ -16,14 +16,14 @@ from netensemble.models.arrays import Array, Floats
 from netensemble.models.graphs import Graphs
 from netensemble.models.jit import kernel
 
-_BITSET_NODES = 2048  # beyond this, a row of bits is slower to read than a list of neighbours
+_BITS_PER_EDGE = 256  # in a sparser matrix, a row of bits is slower to read than a list
 
 
 @shared
 def clustering(batch: Batch) -> Floats:
     links = undirected(batch)
     graphs, degree = links.graphs, outward(links).sizes
-    if graphs.n_nodes > _BITSET_NODES:
+    if graphs.n_nodes**2 > _BITS_PER_EDGE * graphs.edges.shape[1]:
         return triangle_density(links, np.ones(graphs.edges.shape[:2]))
     result = links.per_node()
     _cluster_by_bits(graphs.edges.view(np.uint32), graphs.counts, degree, result)
@@ -36,15 +36,22 @@ def mean_clustering(batch: Batch) -> Floats:
 
 def triangle_density(batch: Batch, per_edge: Floats) -> Floats:
     """The product of `per_edge` round each of a node's triangles, per pair of its neighbours."""
-    graphs, degree = batch.graphs, outward(batch).sizes.astype(np.float64)
-    # With edges pointing to the end of higher degree, no list is long, even at a hub.
-    ends = np.take_along_axis(degree[:, :, None], graphs.edges, axis=1)
-    source, target = graphs.edges[..., 0], graphs.edges[..., 1]
-    upward = np.where(ends[..., 0] == ends[..., 1], source < target, ends[..., 0] < ends[..., 1])
-    edges = np.where(upward[..., None], graphs.edges, graphs.edges[..., ::-1])
-    sums = batch.per_node()
+    graphs, sums = batch.graphs, batch.per_node()
+    edges, degree = graphs.edges.copy(), outward(batch).sizes
+    _point_upward(edges.view(np.uint32), graphs.counts, degree)
     _add_triangles(*listed(Graphs(graphs.n_nodes, edges, graphs.counts, True), per_edge), sums)
-    return ratio(2 * sums, degree * (degree - 1), 0)
+    return np.asarray(2 * sums / np.maximum(degree * (degree - 1.0), 1))
+
+
+@kernel
+def _point_upward(edges: Array, counts: Array, degree: Array) -> None:
+    """Turn each edge to its end of higher degree, so that no list is long, even at a hub."""
+    for network in range(len(counts)):
+        for step in range(counts[network]):
+            u, v = edges[network, step, 0], edges[network, step, 1]
+            rank_u, rank_v = degree[network, u] << 32 | u, degree[network, v] << 32 | v
+            edges[network, step, 0] = min(rank_u, rank_v) & 0xFFFFFFFF
+            edges[network, step, 1] = max(rank_u, rank_v) & 0xFFFFFFFF
 
 
 @kernel

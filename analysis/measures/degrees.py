@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from netensemble.analysis.measures.batch import Batch, pearson, ratio, shared
+from netensemble.analysis.measures.batch import Batch, ratio, shared
 from netensemble.analysis.measures.neighbours import inward, outward, undirected
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.jit import kernel
@@ -50,11 +50,8 @@ def out_assortativity(batch: Batch) -> Floats:
 
 
 def _assortativity(batch: Batch, degrees: Floats) -> Floats:
-    graphs, result = batch.graphs, np.full(len(degrees), np.nan)
-    for network in np.flatnonzero(graphs.counts):
-        ends = degrees[network][graphs.edges[network, : graphs.counts[network]]]
-        pairs = ends.T if graphs.directed else (ends.ravel(), ends[:, ::-1].ravel())
-        result[network] = pearson(*pairs)
+    graphs, result = batch.graphs, np.empty(len(degrees))
+    _correlate_ends(graphs.edges.view(np.uint32), graphs.counts, graphs.directed, degrees, result)
     return result
 
 
@@ -91,3 +88,23 @@ def _add_to_ends(edges: Array, counts: Array, per_edge: Floats, result: Floats) 
         for step in range(counts[network]):
             result[network, edges[network, step, 0]] += per_edge[network, step]
             result[network, edges[network, step, 1]] += per_edge[network, step]
+
+
+@kernel
+def _correlate_ends(
+    edges: Array, counts: Array, directed: bool, degrees: Floats, result: Floats
+) -> None:
+    """Pearson's r between the ends of edges. An undirected edge counts in both directions."""
+    for network in range(len(counts)):
+        ends, degree, count = edges[network], degrees[network], counts[network]
+        sum_x = sum_y = xx = yy = xy = 0.0
+        for step in range(count):
+            sum_x += degree[ends[step, 0]]
+            sum_y += degree[ends[step, 1]]
+        if not directed:
+            sum_x = sum_y = (sum_x + sum_y) / 2
+        mean_x, mean_y = sum_x / count, sum_y / count
+        for step in range(count):
+            x, y = degree[ends[step, 0]] - mean_x, degree[ends[step, 1]] - mean_y
+            xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
+        result[network] = xy / (np.sqrt(xx * yy) if directed else (xx + yy) / 2)

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from netensemble.analysis.measures.batch import TIE, Batch, ratio, shared
-from netensemble.analysis.measures.betweenness import LANES, row, store_where
+from netensemble.analysis.measures.lanes import LANES, fill_row, get_row, set_lanes, set_row
 from netensemble.analysis.measures.neighbours import Lists, listed, lists_of, outward, slots
 from netensemble.analysis.measures.weights import relative_weights, unless_diverged
 from netensemble.models import simd
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.jit import inlined, kernel
 
-# Even an edge too short to show in a sum must lengthen a path, or two nodes would precede each other.
+# Even an edge too short to show in a sum must lengthen a path, to keep its ends in order.
 _GROWTH = 1 + 2.0**-51
 
 
@@ -89,7 +89,7 @@ def _search_all(
                 _share_out(logged, into, search, betweenness[network])
                 continue
             for node in range(n_nodes):
-                distance = simd.load(search.distance, row(node), LANES)
+                distance = get_row(search.distance, node)
                 reached = (distance < np.inf) & (distance > 0.0)
                 totals[network, 0] += simd.total(simd.select(reached, distance, 0.0))
                 totals[network, 1] += simd.count_bits(simd.to_bits(reached))
@@ -119,29 +119,29 @@ def _find_distances(
 ) -> None:
     distance, head, tail = search.distance, 0, 0
     for node in range(len(distance)):
-        simd.store(distance, row(node), simd.splat(np.inf, LANES))
+        fill_row(distance, node, np.inf)
     for source in sources:
         distance[source, source % LANES] = 0.0
         tail = _queue_neighbours(source, out, search, tail)
     while head < tail:
         node, head = _next_node(search, head), head + 1
-        best = before = simd.load(distance, row(node), LANES)
+        best = before = get_row(distance, node)
         for slot in slots(into, node):
-            there = simd.load(distance, row(into.nodes[slot]), LANES)
+            there = get_row(distance, into.nodes[slot])
             best = np.minimum(simd.fma(there, _GROWTH, lengths[slot]), best)
         if simd.to_bits(best < before):
-            simd.store(distance, row(node), best)
+            set_row(distance, node, best)
             tail = _queue_neighbours(node, out, search, tail)
 
 
 @inlined
 def _find_tight_edges(into: Lists, lengths: Floats, search: _Search) -> None:
     for node in range(len(search.pending)):
-        here = simd.load(search.distance, row(node), LANES)
+        here = get_row(search.distance, node)
         reached, limit = simd.to_bits((here < np.inf) & (here > 0.0)), here * (1 + TIE)
         search.pending[node] = reached
         for slot in slots(into, node):
-            there = simd.load(search.distance, row(into.nodes[slot]), LANES)
+            there = get_row(search.distance, into.nodes[slot])
             on_the_way = (there + lengths[slot] <= limit) & (there < here)
             search.tight[slot] = simd.to_bits(on_the_way) & reached
 
@@ -163,9 +163,9 @@ def _count_paths(sources: range, out: Lists, into: Lists, search: _Search) -> in
         if ready:
             total = simd.splat(0.0, LANES)
             for slot in slots(into, node):
-                more = total + simd.load(paths, row(into.nodes[slot]), LANES)
+                more = total + get_row(paths, into.nodes[slot])
                 total = simd.select(simd.from_bits(tight[slot], LANES), more, total)
-            store_where(paths, node, ready, total)
+            set_lanes(paths, node, ready, total)
             pending[node] ^= ready
             search.log_nodes[logged], search.log_lanes[logged] = node, ready
             logged += 1
@@ -178,16 +178,13 @@ def _share_out(logged: int, into: Lists, search: _Search, result: Floats) -> Non
     """Back through the log: a node's share is 1 / paths plus the shares of its successors."""
     onward = search.onward
     for node in range(len(result)):
-        simd.store(onward, row(node), simd.splat(0.0, LANES))
+        fill_row(onward, node, 0)
     for entry in range(logged - 1, -1, -1):
         node, lanes = search.log_nodes[entry], search.log_lanes[entry]
-        paths, after = (
-            simd.load(search.paths, row(node), LANES),
-            simd.load(onward, row(node), LANES),
-        )
+        paths, after = get_row(search.paths, node), get_row(onward, node)
         result[node] += simd.total(simd.select(simd.from_bits(lanes, LANES), paths * after, 0.0))
         share = 1.0 / paths + after
         for slot in slots(into, node):
             before = into.nodes[slot]
-            more = simd.load(onward, row(before), LANES) + share
-            store_where(onward, before, search.tight[slot] & lanes, more)
+            more = get_row(onward, before) + share
+            set_lanes(onward, before, search.tight[slot] & lanes, more)

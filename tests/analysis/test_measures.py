@@ -160,6 +160,13 @@ def test_weighted_clustering_at_any_scale(scale):
     assert_allclose(measured["weighted_clustering"], [[0.1, 0.1, 1 / 30, 0]])
 
 
+def test_path_counts_beyond_float32():
+    """Layers of seven nodes, each joined to all of the next but one: 6^k paths across k layers."""
+    pairs = [(i, j) for i in range(7) for j in range(7) if i != j]
+    edges = [(7 * layer + i, 7 * layer + 7 + j) for layer in range(14) for i, j in pairs]
+    assert_agrees_with_igraph(ig.Graph(105, edges[1:]))
+
+
 def test_path_counts_beyond_64_bits():
     grid = from_igraph(ig.Graph.Lattice([50, 50], circular=False))
     for name in "betweenness", "weighted_betweenness":
@@ -202,7 +209,8 @@ def test_activity_is_stationary_on_large_networks(chords):
 
 
 def test_small_worldness():
-    graph = ig.Graph.Lattice([30], nei=3) + [(0, 15), (5, 20)]
+    graph = ig.Graph.Lattice([30], nei=3)
+    graph.add_edges([(0, 15), (5, 20)])
     weights = np.random.default_rng(0).uniform(1, 9, graph.ecount())
     measured = from_igraph(graph, weights)
     (controls,) = control_networks(30, len(weights), False, np.sort(weights))

@@ -18,7 +18,7 @@ from netensemble.ensemble.cli.measure import measure as command
 KITE = np.array(ig.Graph([(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]).get_adjacency().data)
 POINTS = np.random.default_rng(0).random((20, 3))
 DISTANCE = np.linalg.norm(POINTS - POINTS[:, None], axis=-1)
-COHORT = np.array([(DISTANCE < cut) & (DISTANCE > 0) for cut in (0.4, 0.5, 0.45)])
+COHORT = np.array([(cut > DISTANCE) & (DISTANCE > 0) for cut in (0.4, 0.5, 0.45)])
 MODEL = {"distance": DISTANCE, "rule": "matching", "eta": [-2, -1], "gamma": 0.3, "replicates": 3}
 NAMES = ["degree", "path_length", "shortest_paths", "edge_length"]
 
