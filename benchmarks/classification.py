@@ -1,11 +1,12 @@
 """Table I of the activity paper, and whether classification is as sure as it says."""
 
+import math
 import runpy
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 
-import numpy as np
 from harness import Figure, data_folder, seconds
 
 import netensemble as ne
@@ -43,17 +44,15 @@ def calibration(directed: bool) -> Iterator[Figure]:
             outside.append(result.outside.item())
             rejected.append(result.p_value.sel(kind=kind).item() <= 0.05)
     what = f"{len(right)} fresh {'directed' if directed else 'undirected'} networks"
-    chances = np.array(promised)
-    error = np.sqrt((chances * (1 - chances)).sum())
     # The limits allow for chance: three standard errors.
-    low, high = (100 * (chances.sum() + sign * 3 * error) / len(right) for sign in (-1, 1))
-    level = 5 + 300 * np.sqrt(0.05 * 0.95 / len(right))
-    yield Figure(f"{what}: confusion matrices promise", 100 * chances.mean(), "%")
-    yield Figure(
-        f"{what}: classified rightly", 100 * np.mean(right), "%", round(low, 1), round(high, 1)
-    )
-    yield Figure(f"{what}: called outside", 100 * np.mean(outside), "%", at_most=round(level, 1))
-    yield Figure(f"{what}: rejected by their own model", 100 * np.mean(rejected), "%")
+    margin = 300 * math.sqrt(sum(p * (1 - p) for p in promised)) / len(right)
+    level = round(5 + 300 * math.sqrt(0.05 * 0.95 / len(right)), 1)
+    expected = 100 * fmean(promised)
+    low, high = round(expected - margin, 1), round(expected + margin, 1)
+    yield Figure(f"{what}: confusion matrices promise", expected, "%")
+    yield Figure(f"{what}: classified rightly", 100 * fmean(right), "%", low, high)
+    yield Figure(f"{what}: called outside", 100 * fmean(outside), "%", at_most=level)
+    yield Figure(f"{what}: rejected by their own model", 100 * fmean(rejected), "%")
 
 
 def measure() -> Iterator[Figure]:
