@@ -40,7 +40,9 @@ def _files(weights: np.ndarray, folder: Path) -> Iterator[tuple[str, Path, str, 
     yield "GraphML", path, "networkx", nx.read_graphml
     if len(weights) <= 400:
         frame.to_excel(path := folder / "a.xlsx")
-        yield ".xlsx", path, "pandas.read_excel", partial(pd.read_excel, index_col=0)
+        for engine in ("openpyxl", "calamine"):
+            call = partial(pd.read_excel, index_col=0, engine=engine)
+            yield ".xlsx", path, f"pandas.read_excel on {engine}", call
 
 
 def measure() -> Iterator[Figure]:

@@ -12,7 +12,7 @@ from netensemble.ensemble.inputs.labels import as_labels
 from netensemble.ensemble.inputs.settings import setting
 from netensemble.models.arrays import Array, Floats, Ints
 
-NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|inf|Inf|Infinity)")
+NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?|inf|Inf|Infinity)")
 ALL = slice(None)
 TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _MISSING = dict.fromkeys(["", "nan", "-nan", "na", "n/a", "#n/a", "null", "-", "–"], np.nan)

@@ -135,6 +135,7 @@ def _weights(edges: dict[str, list[Any]], n_edges: int, request: Request) -> Any
     name = request.part or min(usual, key=lambda key: key.lower() != "weight", default=None)
     if name in edges:
         return numeric(np.array(edges[name], object), request).astype(float)
-    if name == UNWEIGHTED or (name is None and (not names or request.origin.startswith("`"))):
+    in_memory = request.origin.startswith("`")  # its own library takes only `weight` as weight
+    if name == UNWEIGHTED or (name is None and (in_memory or not names)):
         return np.ones(n_edges)
     raise request.choose("reading of its edges", [*names, UNWEIGHTED])

@@ -1,7 +1,6 @@
 """Reading all of a study's inputs, and making them agree."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +8,14 @@ import numpy as np
 
 from netensemble.ensemble.inputs import datasets
 from netensemble.ensemble.inputs.items import Matrix, Points, Request
-from netensemble.ensemble.inputs.labels import Nodes, best_labels, distinct, some
+from netensemble.ensemble.inputs.labels import Nodes, best_labels, distinct
 from netensemble.ensemble.inputs.limits import check_dense
 from netensemble.ensemble.inputs.loaded import Inputs
 from netensemble.ensemble.inputs.pair_values import symmetric, warn_of_diagonal
 from netensemble.ensemble.inputs.prepare import Network, consensus, network_of, thresholded
 from netensemble.ensemble.inputs.settings import READING, Data, setting
-from netensemble.ensemble.inputs.sources import contents, matrices, stem
+from netensemble.ensemble.inputs.sources import contents, matrices
+from netensemble.ensemble.inputs.subjects import paired, stem
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs
@@ -58,8 +58,7 @@ def load(data: Data, base: Path = Path(), *, undirected: bool = False) -> Inputs
         order = nodes.order(points)
         coordinates = points.values if order is None else points.values[order]
     if len(distances) > 1:
-        paired = _paired(distances, subjects, data)
-        distance = np.stack([nodes.arrange(matrix) for matrix in paired])
+        distance = np.stack([nodes.arrange(each) for each in paired(distances, subjects, data)])
     elif distances:
         distance = nodes.arrange(distances[0])
     elif coordinates is not None:
@@ -127,38 +126,6 @@ def _observed(
 
 def _labels_in_order(nodes: Nodes, items: Sequence[Matrix | Points | None]) -> list[Any]:
     return [item.labels for item in items if item is not None and nodes.order(item) is None]
-
-
-def _paired(distances: list[Matrix], subjects: tuple[str, ...], data: Data) -> list[Matrix]:
-    """Each subject's distances: by name where files were found, by position where listed."""
-    names = [matrix.subject or "" for matrix in distances]
-    if len(names) != len(subjects):
-        raise InputError(
-            f"`distance` has {len(names)} matrices for {len(subjects)} observed networks. "
-            "Give one for all, or one for each subject."
-        )
-    for ours, theirs in ((subjects, names), (_cores(subjects), _cores(names))):
-        if set(ours) == set(theirs) and len(set(ours)) == len(ours):
-            by_name = dict(zip(theirs, distances, strict=True))
-            return [by_name[name] for name in ours]
-    numbers = [str(at) for at in range(len(names))]
-    if numbers in (names, list(subjects)) or isinstance(data.distance, list | tuple):
-        return distances
-    raise InputError(
-        f"The subjects of `observed` ({some(subjects)}) and of `distance` ({some(names)}) cannot "
-        "be paired by name. Give `distance` as a list, in the order of the subjects."
-    )
-
-
-def _cores(names: Sequence[str]) -> list[str]:
-    """Less the start and the end that all share: sub-01_counts and sub-01_lengths then pair up."""
-
-    def n_shared(texts: Sequence[str]) -> int:
-        return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))))
-
-    start = n_shared(names)
-    end = n_shared([name[start:][::-1] for name in names])
-    return [name[start : len(name) - end] for name in names]
 
 
 def _euclidean(coordinates: Floats) -> Floats:

@@ -81,7 +81,9 @@ class _Entries(NamedTuple):
     back: Floats  # the value across the diagonal
 
     def only(self, kept: Array) -> "_Entries":
-        return self if kept.all() else self._make(column[kept] for column in self)
+        if kept.all():
+            return self
+        return _Entries(self.source[kept], self.target[kept], self.weights[kept], self.back[kept])
 
 
 def _entries(matrix: Matrix) -> _Entries:

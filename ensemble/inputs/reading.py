@@ -60,7 +60,8 @@ def _as_saved(data: Data) -> "xr.DataArray":
             return _labelled(item.values, best_labels(item.labels), None, points=True)
         if not isinstance(item.values, np.ndarray):
             check_dense(len(item), item.origin)
-            check_unpacked(n_bytes := n_bytes + 8 * len(item) ** 2, 2**60, item.origin)
+            n_bytes += 8 * len(item) ** 2
+            check_unpacked(n_bytes, n_bytes, item.origin)  # only the free memory limits it
         found.append(nodes.arrange(_undirected(item) if data.directed is False else item))
         names.append(item.subject)
     assert nodes is not None

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,9 +19,14 @@ from netensemble.ensemble.inputs.items import EdgeList, Item, Matrix, Points, Re
 from netensemble.ensemble.inputs.labels import Nodes, distinct
 from netensemble.ensemble.inputs.objects import from_object
 from netensemble.ensemble.inputs.settings import describe_source
+from netensemble.ensemble.inputs.subjects import (
+    WILDCARD,
+    as_subject,
+    matched_name,
+    member_names,
+    natural,
+)
 from netensemble.models.errors import InputError
-
-WILDCARD = re.compile(r"[*?[]")
 
 
 def contents(
@@ -61,17 +65,17 @@ def _items(source: Any, base: Path, request: Request) -> Iterator[Item]:
     if isinstance(source, Mapping):
         members = {str(name): member for name, member in source.items()}
     elif isinstance(source, list | tuple) and not _is_nested_numbers(source):
-        members = dict(zip(_member_names(source), source, strict=True))
+        members = dict(zip(member_names(source), source, strict=True))
     elif isinstance(source, Iterator):  # such as Path.glob's, whose order is arbitrary
         listed = list(source)
         paths = all(isinstance(member, os.PathLike) for member in listed)
-        return _items(sorted(listed, key=_natural) if paths else listed, base, request)
+        return _items(sorted(listed, key=natural) if paths else listed, base, request)
     else:
         return from_object(source, replace(request, origin=origin))
     if not members:
         raise InputError(f"{origin} is empty. Give at least one network.")
     return (
-        _as_subject(item, name)
+        as_subject(item, name)
         for name, member in members.items()
         for item in _items(member, base, replace(request, origin=f"{origin}[{name}]"))
     )
@@ -84,14 +88,6 @@ def _is_nested_numbers(source: Sequence[Any]) -> bool:
         row = row[0] if row else 0
         return row is None or isinstance(row, Number | np.bool_)
     return isinstance(row, Number) or (isinstance(row, np.ndarray) and row.ndim == 1)
-
-
-def _as_subject(item: Item, name: str) -> Item:
-    """A member that is a cohort itself keeps its subjects' names, or adds to their numbers."""
-    inner = item.subject
-    if inner is not None:
-        name = f"{name}_{inner}" if inner.isdecimal() or not WILDCARD.search(name) else inner
-    return replace(item, subject=name)
 
 
 def _from_path(written: str, base: Path, request: Request) -> Iterator[Item]:
@@ -107,15 +103,15 @@ def _from_path(written: str, base: Path, request: Request) -> Iterator[Item]:
     request = replace(request, part=part)
     if os.path.isdir(path):
         found = [each for each in path.iterdir() if _is_data_file(each)]
-        found.sort(key=_natural)
-        names = _member_names(found)
+        found.sort(key=natural)
+        names = member_names(found)
     elif os.path.exists(path):
         yield from from_file(path, request)
         return
     elif WILDCARD.search(pattern):
         matches = (base / each for each in glob.iglob(pattern, root_dir=base, recursive=True))
-        found = sorted((m for m in matches if m.is_file() and m.name[:2] != "~$"), key=_natural)
-        names = distinct(tuple(_matched_name(each, base, pattern) for each in found))
+        found = sorted((m for m in matches if m.is_file() and m.name[:2] != "~$"), key=natural)
+        names = distinct(tuple(matched_name(each, base, pattern) for each in found))
     else:
         siblings = os.listdir(path.parent) if os.access(path.parent / ".", os.R_OK) else []
         hint = "".join(f" Did you mean {n!r}?" for n in get_close_matches(path.name, siblings, 1))
@@ -126,7 +122,7 @@ def _from_path(written: str, base: Path, request: Request) -> Iterator[Item]:
         shown = member.relative_to(base) if member.is_relative_to(base) else member
         origin = f"{shown}#{part}" if part else str(shown)
         for item in from_file(member, replace(request, origin=origin)):
-            yield _as_subject(item, name)
+            yield as_subject(item, name)
 
 
 def _locate(written: str, base: Path) -> tuple[Path, str, str | None]:
@@ -161,41 +157,3 @@ def _from_url(written: str, request: Request) -> Iterator[Item]:
 def _is_data_file(path: Path) -> bool:
     aside = path.name.lower().startswith((".", "~$", "readme", "participants."))
     return path.suffix.lower() in FORMATS and not aside and path.is_file()
-
-
-def _natural(path: os.PathLike[str]) -> list[Any]:
-    """Sorts sub-2 before sub-10."""
-    pieces = re.split(r"(\d+)", os.fspath(path))
-    return [(int(piece), piece) if at % 2 else piece for at, piece in enumerate(pieces)]
-
-
-def stem(source: Any, default: str) -> str:
-    if not isinstance(source, str | os.PathLike):
-        return default
-    path = describe_source(source).removeprefix(datasets.PREFIX).replace("\\", "/")
-    return PurePosixPath(re.sub(r"#[^#./]*$|(?<=\.mat)#.*", "", path)).stem
-
-
-def _member_names(members: Sequence[Any]) -> tuple[str, ...]:
-    """File stems; where those are the same, the folders or variables that tell the files apart."""
-    names = tuple(stem(member, str(at)) for at, member in enumerate(members))
-    if len(set(names)) < len(names) and all(isinstance(m, str | os.PathLike) for m in members):
-        paths = [re.split(r"[/\\#]", describe_source(member)) for member in members]
-        shared = set.intersection(*map(set, paths))
-        names = tuple(
-            "_".join(piece for piece in path if piece not in shared) or name
-            for name, path in zip(names, paths, strict=True)
-        )
-    return distinct(names)
-
-
-def _matched_name(path: Path, base: Path, pattern: str) -> str:
-    """What the wildcards matched. It depends on no other file, so that a cohort can grow."""
-    pieces = Path(pattern).parts
-    fixed = next(at for at, piece in enumerate(pieces) if WILDCARD.search(piece))
-    *folders, _ = path.relative_to(base.joinpath(*pieces[:fixed])).parts
-    folders = [folder for folder in folders if folder not in pieces[fixed:]]
-    if folders and not WILDCARD.search(pieces[-1]):
-        return "_".join(folders)
-    entities = f"_{path.stem}_"  # a BIDS name repeats its folders
-    return "_".join([*(folder for folder in folders if f"_{folder}_" not in entities), path.stem])

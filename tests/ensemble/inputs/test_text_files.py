@@ -7,6 +7,7 @@ import pytest
 
 import netensemble as ne
 from netensemble.ensemble.inputs import Data, load
+from netensemble.ensemble.inputs import text as text_reader
 
 W = np.array(
     [[0, 1234.5, 0, 2, 0], [0.25, 0, 3, 0, 1], [0, 7, 0, 0.5, 0], [1, 0, 0, 0, 9], [0, 0, 4, 0, 0]]
@@ -244,3 +245,23 @@ def test_sheets(tmp_path):
     with pytest.raises(ne.InputError, match=r'#before", .*#after"'):
         ne.read(path)
     assert np.array_equal(ne.read(f"{path}#after"), 2 * W)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_quick_path_agrees_with_the_general_one(saved, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    n, separator = rng.integers(4, 12), rng.choice([",", ";", "\t", " ", "|"])
+    values = rng.integers(0, 10, (n, n)) * (rng.random((n, n)) < 0.6)
+    form = rng.choice(["{:d}", "{:.18e}", "{!r}"])
+    values = values if form == "{:d}" else values * rng.normal(size=(n, n))
+    rows = [[form.format(value) for value in row] for row in values.tolist()]
+    if separator != "," and rng.random() < 0.5:
+        rows = [[cell.replace(".", ",") for cell in row] for row in rows]
+    if rng.random() < 0.5:
+        names = [f"r.{node}" for node in range(n)]
+        rows = [["name", *names], *([name, *row] for name, row in zip(names, rows, strict=True))]
+    path = saved(joined(rows, separator))
+    quick = ne.read(path)
+    assert np.array_equal(quick, values)
+    monkeypatch.setattr(text_reader, "regular_table", lambda *_: int("never regular"))
+    assert quick.identical(ne.read(path))
