@@ -14,21 +14,11 @@ from harness import Figure, connectome, data_folder, seconds
 from threadpoolctl import threadpool_limits
 
 import netensemble as ne
+from netensemble.analysis.classification import MEASURES as NINE
 from netensemble.analysis.measures import Measured
 from netensemble.analysis.scoring import Scorer, Scoring
 from netensemble.models.graphs import Graphs
 
-NINE = [
-    "mean_degree",
-    "mean_clustering",
-    "path_length",
-    "in_assortativity",
-    "out_assortativity",
-    "central_point_dominance",
-    "mean_betweenness",
-    "hierarchical_clustering",
-    "convergence_ratio",
-]
 BATCH = 256
 
 Jobs = dict[str, Callable[[], object]]
