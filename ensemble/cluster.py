@@ -1,15 +1,17 @@
 """Gets a Dask client: the caller's, one for a running scheduler, or an embedded cluster's."""
 
 import logging
+import math
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import dask
 
-from netensemble.ensemble.errors import RunError
+from netensemble.ensemble.errors import RunError, check_time
 from netensemble.ensemble.notes import log
 from netensemble.ensemble.resources import n_cores
 from netensemble.models.errors import InputError
@@ -17,7 +19,7 @@ from netensemble.models.errors import InputError
 if TYPE_CHECKING:
     from distributed import Client
 
-WAIT_SECONDS = 60.0  # for a scheduler, and for its workers
+WAIT_SECONDS = 60.0  # for a scheduler, for its workers, and for a store's server
 LOOPBACK = "127.0.0.1"
 
 
@@ -36,6 +38,10 @@ class Where:
             raise InputError(f"Give only one of {' and '.join(given)}.")
         if self.workers is not None and not (isinstance(self.workers, int) and self.workers > 0):
             raise InputError(f"`workers` must be a whole number from 1, not {self.workers!r}.")
+        if self.cluster is not None:
+            from netensemble.ensemble.jobqueue import read_cluster_file
+
+            read_cluster_file(self.cluster)
 
     @property
     def local_workers(self) -> int:
@@ -44,11 +50,12 @@ class Where:
         return 0 if elsewhere else self.workers or n_cores()
 
     @contextmanager
-    def connected(self) -> Iterator["Client"]:
+    def connected(self, deadline: float = math.inf) -> Iterator["Client"]:
+        """`deadline`, by `time.monotonic`, ends the wait for a scheduler."""
         if self.client is not None:
             yield self.client
         elif self.scheduler is not None:
-            with _attached(self.scheduler) as client:
+            with _attached(self.scheduler, deadline) as client:
                 yield client
         elif self.cluster is not None:
             from netensemble.ensemble.jobqueue import queued_client
@@ -61,22 +68,34 @@ class Where:
 
 
 @contextmanager
-def _attached(address: str) -> Iterator["Client"]:
+def _attached(address: str, deadline: float) -> Iterator["Client"]:
     from distributed import Client
+    from distributed.utils import silence_logging_cmgr
 
     log.info(f"Waiting up to {WAIT_SECONDS:.0f} s for the scheduler at {address} and its workers.")
-    try:
-        client = Client(address, timeout=WAIT_SECONDS, set_as_default=False)
-    except OSError:
-        raise RunError(
-            f"No scheduler answered at {address}. Check the address, and that it is running."
-        ) from None
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"Cannot connect to {address}: {error}") from None
-    try:
-        yield client
-    finally:
-        client.close()
+    seconds = min(WAIT_SECONDS, max(deadline - time.monotonic(), 0.1))
+    advice = " Set its certificates in DASK_DISTRIBUTED__COMM__TLS__*." * address.startswith("tls")
+    with silence_logging_cmgr(logging.CRITICAL):  # it logs tracebacks of what is reported here
+        try:
+            client = Client(address, timeout=seconds, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            check_time(deadline)
+            if isinstance(error, OSError):
+                raise RunError(
+                    f"No scheduler answered at {address} ({error}). Check the address, and that "
+                    f"it is running.{advice}"
+                ) from None
+            raise InputError(f"Cannot connect to {address} ({error}).{advice}") from None
+        try:
+            yield client
+        finally:
+            close_client(client)
+
+
+def close_client(client: "Client") -> None:
+    """Its scheduler may have gone."""
+    with suppress(OSError):
+        client.close(timeout=2)
 
 
 @contextmanager
@@ -84,6 +103,11 @@ def _embedded(n_threads: int) -> Iterator["Client"]:
     """Threads, since kernels release the GIL: no second import of the user's script, no sockets."""
     from distributed import Client, Scheduler, SpecCluster, Worker
     from distributed.comm.inproc import global_manager
+
+    class PromptWorker(Worker):
+        async def close(self, *arguments: Any, **options: Any) -> Any:
+            """It does not wait for a kernel that is still running or compiling."""
+            return await super().close(*arguments, **options | {"executor_wait": False})
 
     # Dask would look up a route to a public address just to name its in-process channels.
     global_manager._ip = global_manager._ip or LOOPBACK
@@ -95,11 +119,10 @@ def _embedded(n_threads: int) -> Iterator["Client"]:
         "distributed.worker.profile.enabled": False,
     }
     with dask.config.set(settings):
+        worker = {**closed, "nthreads": n_threads, "memory_limit": 0}
         cluster = SpecCluster(
             scheduler={"cls": Scheduler, "options": closed},
-            workers={
-                0: {"cls": Worker, "options": {**closed, "nthreads": n_threads, "memory_limit": 0}}
-            },
+            workers={0: {"cls": PromptWorker, "options": worker}},
             silence_logs=logging.CRITICAL,
         )
         try:

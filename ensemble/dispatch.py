@@ -1,135 +1,197 @@
 """Feeds blocks to a Dask client, a bounded number at a time, and deals with those that fail."""
 
+import math
+import pickle
 import queue
 import time
 import uuid
-from collections import deque
-from collections.abc import Callable
+from collections import Counter, deque
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from distributed import Client, Future
+import cloudpickle
+import numpy as np
+from distributed import Client, Future, KilledWorker
 
 from netensemble.ensemble import tasks
-from netensemble.ensemble.errors import DamagedStore, RunError, StoreError, Unfinished
+from netensemble.ensemble.cluster import WAIT_SECONDS
+from netensemble.ensemble.errors import DamagedStore, RunError, StoreError, StoreInUse, check_time
 from netensemble.ensemble.notes import log
 from netensemble.ensemble.store.manifest import Block
+from netensemble.models.arrays import Ints
 
 ATTEMPTS = 3
-_THREADS_PER_BLOCK = 200  # beyond this many, a task takes several blocks, to spare the scheduler
 _POLL_SECONDS = 0.2
-_GRACE_SECONDS = 5.0  # for running blocks to stop
-_STORE_PAUSE_SECONDS = 1.0  # before a block whose write failed is tried again
+_ROSTER_SECONDS = 2.0  # between counts of the workers
+_GRACE_SECONDS = 1.0  # for running blocks to stop
+_LOCAL_OUTAGE_SECONDS = 2.0  # a disk does not come back as a server does
+_AGAIN = "then run the same command again: finished work is kept."
+
+
+def blocks_per_task(n_threads: int, n_blocks: int) -> int:
+    """Several on a large cluster, to spare the scheduler, but not so many that workers idle."""
+    return 1 + min(n_threads // 100, n_blocks // (4 * n_threads + 1))
 
 
 @dataclass
 class Dispatcher:
+    """Only a block's own errors count against it. The store's and the workers' do not."""
+
     client: Client
     job: tasks.Job
     on_done: Callable[[Block], None]
-    deadline: float  # by time.monotonic
-    patience: float  # seconds that the cluster may be without workers
+    deadline: float = math.inf  # by time.monotonic
+    patience: float = math.inf  # seconds that the cluster may be without workers
 
     failures: dict[Block, str] = field(default_factory=dict)
-    _running: dict[Future[None], tuple[list[tuple[Block, int]], int]] = field(default_factory=dict)
+    _attempts: Counter[Block] = field(default_factory=Counter)
+    _again: deque[tuple[Block, int]] = field(default_factory=deque)
+    _suspects: dict[Block, int] = field(default_factory=dict)  # their workers kept dying
+    _alone: Block | None = None  # the suspect that is running
+    _running: dict[Future[None], tasks.Work] = field(default_factory=dict)
     _ended: queue.SimpleQueue[Future[None]] = field(default_factory=queue.SimpleQueue)
+    _outage_start: float | None = None
+    _checked: set[str] = field(default_factory=set)
+    _roster: dict[str, int] = field(default_factory=dict)  # each worker's threads
     _n_threads: int = 0
-    _counted: float = -1e9
+    _counted: float = -math.inf
     _last_staffed: float = field(default_factory=time.monotonic)
 
-    def finish(self, blocks: list[tuple[Block, int]]) -> None:
-        """Run the blocks. Those that keep failing end up in `failures`."""
-        waiting = deque(blocks)
+    def finish(self, blocks: Ints, revisions: Ints) -> None:
+        """Run blocks that were last finished under `revisions`. Some may end up in `failures`."""
+        waiting = np.column_stack([blocks, revisions])
         try:
+            self._count_workers()
+            while self.patience < math.inf and not self._roster:
+                time.sleep(_POLL_SECONDS)
+                self._count_workers()
             self._check_workers()
-            while waiting or self._running:
-                self._count_threads()
-                size = 1 + self._n_threads // _THREADS_PER_BLOCK
-                while waiting and len(self._running) < 2 * self._n_threads + 2:
-                    self._submit([waiting.popleft() for _ in range(min(size, len(waiting)))], 1)
+            while len(waiting) or self._again or self._suspects or self._running:
+                self._count_workers()
+                waiting = self._top_up(waiting)
                 with suppress(queue.Empty):
                     self._collect(self._ended.get(timeout=_POLL_SECONDS))
-                if time.monotonic() > self.deadline and (waiting or self._running):
-                    raise Unfinished("The time is up.")
         finally:
             self._stop()
 
-    def _on_workers(self, function: Callable[..., Any], argument: Any) -> dict[str, Any]:
-        return dict(self.client.run(function, argument, on_error="return"))
+    def _top_up(self, waiting: Ints) -> Ints:
+        while (len(waiting) or self._again) and len(self._running) < 2 * self._n_threads + 2:
+            size = blocks_per_task(self._n_threads, len(waiting))
+            work = [((row, column), last) for row, column, last in waiting[:size].tolist()]
+            self._submit(work or [self._again.popleft()])
+            waiting = waiting[size:]
+        if self._suspects and not self._running:
+            # Dask blames every task on a worker that dies, so only a block on its own is guilty.
+            self._alone, last = self._suspects.popitem()
+            self._submit([(self._alone, last)])
+        return waiting
+
+    def _submit(self, work: tasks.Work) -> None:
+        task = _sealed(partial(tasks.run_blocks, self.job, work))
+        future = self._ask(self.client.submit, task, key=f"block-{uuid.uuid4().hex}")
+        self._running[future] = work
+        future.add_done_callback(self._ended.put)
+
+    def _collect(self, future: Future[None]) -> None:
+        work, status = self._running.pop(future), future.status
+        error = self._ask(future.exception) if status == "error" else RuntimeError(status)
+        future.release()
+        if status in ("finished", "lost"):  # lost: its worker left after it had finished
+            self._outage_start = None
+            for block, _ in work:
+                self.on_done(block)
+        elif isinstance(error, StoreInUse):
+            raise error
+        elif isinstance(error, KilledWorker):
+            if work[0][0] == self._alone:
+                self._give_up(work[0][0], "its workers kept dying. They may need more memory")
+            else:
+                self._suspects.update(work)
+        elif isinstance(error, StoreError) and not isinstance(error, DamagedStore):
+            self._wait_out(error)
+            self._again.extend(work)
+        else:
+            self._count_workers(at_once=True)
+            self._check_workers()
+            for block, last in work:
+                self._attempts[block] += len(work) == 1
+                if self._attempts[block] < ATTEMPTS:
+                    self._again.append((block, last))
+                else:
+                    self._give_up(block, f"{type(error).__name__}: {error}")
+
+    def _give_up(self, block: Block, reason: str) -> None:
+        if not self.failures:
+            log.info(f"A block keeps failing ({reason:.200}). The others go on.")
+        self.failures[block] = reason
+
+    def _wait_out(self, error: StoreError) -> None:
+        """Raise the error once no block at all has been stored for a while."""
+        limit = WAIT_SECONDS if "://" in self.job.url else _LOCAL_OUTAGE_SECONDS
+        if self._outage_start is None:
+            self._outage_start = time.monotonic()
+            log.info(f"The store has failed. Trying again for {limit:.0f} s.")
+        elif time.monotonic() - self._outage_start > limit:
+            raise error
+
+    def _ask(self, question: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        if self.client.status == "running":
+            # A client that is closed meanwhile raises whatever it was in the middle of.
+            try:
+                return question(*arguments, **options)
+            except Exception as error:
+                if not isinstance(error, OSError) and self.client.status == "running":
+                    raise
+        check_time(self.deadline)
+        raise RunError(f"The Dask scheduler has gone, or does not answer. Start it, {_AGAIN}")
+
+    def _time_left(self, at_most: float) -> float:
+        return min(at_most, max(self.deadline - time.monotonic(), _POLL_SECONDS))
+
+    def _count_workers(self, *, at_once: bool = False) -> None:
+        check_time(self.deadline)
+        now = time.monotonic()
+        if at_once or now - self._counted > _ROSTER_SECONDS * bool(self._roster):
+            self._roster = self._ask(self.client.nthreads, callback_timeout=self._time_left(600))
+            self._n_threads, self._counted = sum(self._roster.values()), now
+        if self._roster:
+            self._last_staffed = now
+        elif now - self._last_staffed > self.patience:
+            raise RunError(
+                f"The scheduler has had no workers for {self.patience:.0f} s. Start some, {_AGAIN}"
+            )
+
+    def _on(self, workers: Collection[str], task: Callable[[], Any], seconds: float) -> Any:
+        options = {"workers": list(workers), "on_error": "return", "callback_timeout": seconds}
+        return self._ask(self.client.run, _sealed(task), **options) if workers else {}
 
     def _check_workers(self) -> None:
-        while self.patience < float("inf") and not self._count_threads():
-            if time.monotonic() > self.deadline:
-                raise Unfinished("The time is up.")
-            time.sleep(_POLL_SECONDS)
-        for worker, reason in self._ask(self._on_workers, tasks.complaint, self.job).items():
+        """Those that are new since the last check."""
+        new, question = self._roster.keys() - self._checked, partial(tasks.complaint, self.job)
+        self._checked |= new
+        for worker, reason in self._on(new, question, self._time_left(600)).items():
             if isinstance(reason, OSError):  # it has just left
                 continue
             if isinstance(reason, BaseException):
                 reason = f"cannot load {self.job.software}: {reason!r}. Install the same version"
             if reason:
-                raise tasks.UnfitWorker(f"The worker {worker} {reason}.")
-
-    def _ask(self, question: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        try:
-            if self.client.status != "running":
-                raise OSError(self.client.status)
-            return question(*arguments, **options)
-        except OSError:
-            raise RunError(
-                "The Dask scheduler has gone. Start it, then run the same command again: "
-                "finished work is kept."
-            ) from None
-
-    def _count_threads(self) -> int:
-        now = time.monotonic()
-        if now - self._counted > (2 if self._n_threads else _POLL_SECONDS):
-            self._n_threads, self._counted = sum(self._ask(self.client.nthreads).values()), now
-        if self._n_threads:
-            self._last_staffed = now
-        elif now - self._last_staffed > self.patience:
-            raise RunError(
-                f"The scheduler has had no workers for {self.patience:.0f} s. Start some, then "
-                "run the same command again: finished work is kept."
-            )
-        return self._n_threads
-
-    def _submit(self, blocks: list[tuple[Block, int]], attempt: int) -> None:
-        task = partial(tasks.run_blocks, self.job, blocks)
-        future = self._ask(self.client.submit, task, key=f"block-{uuid.uuid4().hex}")
-        self._running[future] = blocks, attempt
-        future.add_done_callback(self._ended.put)
-
-    def _collect(self, future: Future[None]) -> None:
-        blocks, attempt = self._running.pop(future)
-        if future.status in ("finished", "lost"):  # lost: its worker left after it had finished
-            future.release()
-            for block, _ in blocks:
-                self.on_done(block)
-            return
-        error = future.exception() if future.status == "error" else RuntimeError("cancelled")
-        future.release()
-        if isinstance(error, tasks.UnfitWorker):
-            raise error
-        if attempt < ATTEMPTS:
-            if isinstance(error, StoreError):
-                time.sleep(_STORE_PAUSE_SECONDS * attempt / max(self._n_threads, 1))
-            for alone in blocks:  # so that a bad block takes no other with it
-                self._submit([alone], attempt + 1)
-        elif isinstance(error, StoreError) and not isinstance(error, DamagedStore):
-            raise error  # every other block would fail too
-        else:
-            self.failures[blocks[0][0]] = f"{type(error).__name__}: {error}"
-            if len(self.failures) == 1:
-                log.info(f"A block failed {ATTEMPTS} times. The others go on.")
+                raise RunError(f"The worker {worker} {reason}.")
 
     def _stop(self) -> None:
-        """No worker may still be writing when the lease ends."""
-        with suppress(Exception):
-            self._ask(self._on_workers, tasks.stop, self.job.token)
-            limit = time.monotonic() + _GRACE_SECONDS * bool(self._n_threads)
+        """A task that this misses is stopped by the end of the lease."""
+        limit = time.monotonic() + _GRACE_SECONDS
+        with suppress(RunError):
+            self._on(self._roster, partial(tasks.stop, self.job.token), _GRACE_SECONDS)
             while not all(future.done() for future in self._running) and time.monotonic() < limit:
                 time.sleep(0.02)
-            self.client.cancel(list(self._running))
+        for future in self._running:
+            future.release()
+
+
+def _sealed(task: Callable[[], Any]) -> Callable[[], Any]:
+    """The scheduler then needs no netensemble, and a worker that lacks it reports so and lives."""
+    content = cloudpickle.dumps(task)
+    return lambda: pickle.loads(content)()

@@ -1,5 +1,7 @@
 """How a run can end other than done. Each has the command's exit status."""
 
+import time
+
 
 class RunError(RuntimeError):
     """Work failed. What was finished is in the store."""
@@ -25,3 +27,9 @@ class StoreInUse(RunError):
     """Another run holds the store."""
 
     exit_status = 4
+
+
+def check_time(deadline: float) -> None:
+    """`deadline` is by `time.monotonic`."""
+    if time.monotonic() > deadline:
+        raise Unfinished("The time is up.")

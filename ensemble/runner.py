@@ -6,8 +6,7 @@ import re
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,7 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from netensemble.ensemble import tasks
 from netensemble.ensemble.cluster import WAIT_SECONDS, Where
-from netensemble.ensemble.errors import RunError, StoreInUse, Unfinished
+from netensemble.ensemble.durations import seconds_in
+from netensemble.ensemble.errors import RunError, StoreError, StoreInUse, Unfinished, check_time
 from netensemble.ensemble.experiment import Experiment, prepare
 from netensemble.ensemble.notes import announcing, log
 from netensemble.ensemble.plan import disk_bytes, worker_bytes
@@ -30,12 +30,13 @@ from netensemble.ensemble.store import status
 from netensemble.ensemble.store.extension import with_stored_inputs
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.layout import fingerprint
-from netensemble.ensemble.store.lease import SETUP, WHOLE, leased
+from netensemble.ensemble.store.lease import SETUP, SIDECAR, WHOLE, Lease, holders, leased
 from netensemble.ensemble.store.manifest import DIVERGED, Block, Manifest
 from netensemble.ensemble.store.marks import Marks, read_marks
 from netensemble.ensemble.store.result import read_result
 from netensemble.ensemble.store.revise import Revision, is_intact, revision_for
 from netensemble.ensemble.study import StudyLike
+from netensemble.models.arrays import Ints
 from netensemble.models.errors import InputError
 
 if TYPE_CHECKING:
@@ -100,23 +101,8 @@ class Options:
         """When to stop, so as to have stopped by `max_time`."""
         if self.max_time is None:
             return math.inf
-        seconds = _seconds(self.max_time)
-        return self.started + seconds - min(seconds / 10, 15)
-
-
-def _seconds(duration: float | str) -> float:
-    from dask.utils import parse_timedelta
-
-    with suppress(ValueError, KeyError, IndexError):
-        clock = re.fullmatch(r"(\d+):(\d\d):(\d\d)", str(duration))
-        seconds = (
-            np.dot(list(map(int, clock.groups())), [3600, 60, 1])
-            if clock
-            else parse_timedelta(duration)
-        )
-        if seconds > 0:
-            return float(seconds)
-    raise InputError(f"`max_time` must be a duration such as 90s, 2h or 1:30:00, not {duration}.")
+        seconds = seconds_in(self.max_time, "max_time")
+        return self.started + seconds - min(2 + seconds / 20, seconds / 3, 30)
 
 
 def execute(experiment: Experiment, store: Store, options: Options) -> None:
@@ -128,13 +114,12 @@ def execute(experiment: Experiment, store: Store, options: Options) -> None:
         experiment = with_stored_inputs(experiment, store, old)
     if described := experiment.inputs.describe():
         log.info(described)
-    with _Run(experiment, store, options).leased() as running:
-        if running is None:
-            log.info(f"Nothing is left to do in {store.url}.")
-            return
-        running.finish(running.first)
-        for points, grid in later_stages(experiment, store):
-            running.finish(running.revision(points, grid))
+    running = _Run(experiment, store, options)
+    if running.is_finished():
+        log.info(f"Nothing is left to do in {store.url}.")
+        running.tidy_after_others()
+        return
+    running.finish()
     if any(size.weighted for size in experiment.sizes) and not options.part:
         manifest = store.current()
         state = store.read("state", tuple(map(slice, manifest.shape(manifest.variables["state"]))))
@@ -148,37 +133,51 @@ class _Run:
         self.fingerprint = fingerprint(experiment)
         self.stack = ExitStack()
 
-    @contextmanager
-    def leased(self) -> Iterator["_Run | None"]:
-        """None if the store has it all. A study is refused before anything is written."""
-        if self._is_finished():
-            yield None
-            return
-        self.first = self.revision(*first_stage(self.experiment))
-        with leased(self.store, self.scope, self.fingerprint):
-            status.forget_failures(self.store, self.scope)
-            try:
-                with self.stack:
-                    yield self
-            except RunError as error:
-                if not isinstance(error, Unfinished):
-                    status.record_failure(self.store, self.scope, str(error))
-                raise
-
-    def _is_finished(self) -> bool:
+    def is_finished(self) -> bool:
         old = self.store.latest()
         if old is None or old.fingerprint != self.fingerprint or not old.has_all_stages:
             return False
-        return not self._own(read_marks(self.store, old)) and is_intact(self.store, old)
+        return not len(self._own(read_marks(self.store, old))) and is_intact(self.store, old)
 
-    def _own(self, marks: Marks) -> list[Block]:
+    def finish(self) -> None:
+        store = self.store
+        first = self._revision(*first_stage(self.experiment))  # refuses before anything is written
+        with leased(store, self.scope, self.fingerprint, self.options.deadline) as lease:
+            status.forget_failures(store, self.scope)
+            try:
+                with self.stack:
+                    self._finish_stage(first, lease)
+                    for points, grid in later_stages(self.experiment, store):
+                        self._finish_stage(self._revision(points, grid), lease)
+            except (Unfinished, StoreInUse):
+                raise
+            except Exception as error:
+                status.record_failure(store, self.scope, str(error) or type(error).__name__)
+                raise
+            self._tidy()
+
+    def _tidy(self) -> None:
+        """Under a lease. Once every block is done, no other part has anything to write."""
+        if not len(read_marks(self.store, self.store.current()).pending()):
+            self.store.remove_partial_files()
+            status.forget_failures(self.store, WHOLE)
+
+    def tidy_after_others(self) -> None:
+        """A run may have been killed after its last block."""
+        store = self.store
+        with suppress(StoreInUse, StoreError):  # the store may be read-only by now
+            if store.names(SIDECAR) and not self.options.part and not holders(store):
+                with leased(store, WHOLE, self.fingerprint, self.options.deadline):
+                    self._tidy()
+
+    def _own(self, marks: Marks) -> Ints:
         """The pending blocks of this part."""
         number, n_parts = self.options.share
         pending = marks.pending()
         flat = pending[:, 0] * marks.total.shape[1] + pending[:, 1]
-        return [(row, column) for row, column in pending[flat % n_parts == number - 1].tolist()]
+        return np.asarray(pending[flat % n_parts == number - 1])
 
-    def revision(self, points: Points, grid: Grid) -> Revision:
+    def _revision(self, points: Points, grid: Grid) -> Revision:
         revision = revision_for(self.experiment, self.store, points, grid)
         manifest, old = revision.manifest, revision.old
         n_workers = min(self.options.where.local_workers, math.prod(manifest.n_blocks))
@@ -191,52 +190,56 @@ class _Run:
 
     def _committed(self, revision: Revision) -> Manifest:
         """Parts that start together all get here, and one of them writes the revision."""
+        store, deadline = self.store, self.options.deadline
         while True:
-            if self.store.latest() != revision.old:
-                revision = self.revision(*revision.stage)
+            if store.latest() != revision.old:
+                revision = self._revision(*revision.stage)
             if not revision.needs_writing:
                 return revision.manifest
-            with suppress(StoreInUse), leased(self.store, SETUP, self.fingerprint):
-                if self.store.latest() == revision.old:
-                    revision.write(self.store, self.experiment)
-                    return revision.manifest
+            with suppress(StoreInUse), leased(store, SETUP, self.fingerprint, deadline):
+                if store.latest() != revision.old:
+                    continue
+                if revision.old:  # another part may have mended it
+                    revision = self._revision(*revision.stage)
+                if revision.is_repair:
+                    revision.write(store, self.experiment)
+                    revision = self._revision(*revision.stage)
+                if revision.needs_writing:
+                    revision.write(store, self.experiment)
+                return revision.manifest
+            check_time(deadline)
 
     @cached_property
-    def client(self) -> "Client":
+    def _client(self) -> "Client":
         self.stack.enter_context(threadpool_limits(1))
-        return self.stack.enter_context(self.options.where.connected())
+        return self.stack.enter_context(self.options.where.connected(self.options.deadline))
 
-    def finish(self, revision: Revision) -> None:
+    def _finish_stage(self, revision: Revision, lease: Lease) -> None:
         from netensemble.ensemble.dispatch import Dispatcher
 
         store, options = self.store, self.options
         manifest = self._committed(revision)
         marks = read_marks(store, manifest)
-        if not (blocks := self._own(marks)):
+        if not len(blocks := self._own(marks)):
             return
-        left = marks.total - marks.done
-        n_left, n_done = sum(int(left[block]) for block in blocks), int(marks.done.sum())
-        n_done *= not options.part
+        check_time(options.deadline)
+        left, where = marks.total - marks.done, tuple(blocks.T)
+        n_done = 0 if options.part else int(marks.done.sum())
+        functions = self.experiment.study.functions
         job = tasks.Job(
-            uuid.uuid4().hex,
-            store.url,
-            manifest.revision,
-            manifest.fingerprint,
-            tasks.software(),
-            self.experiment.study.functions,
+            uuid.uuid4().hex, store.url, manifest.revision, lease, tasks.software(), functions
         )
-        patience = WAIT_SECONDS if options.where.scheduler else math.inf
-        client = self.client
-        progress = Progress(n_done, n_done + n_left, options.progress)
+        client = self._client
+        progress = Progress(n_done, n_done + int(left[where].sum()), options.progress)
         dispatcher = Dispatcher(
             client,
             job,
             lambda block: progress.advance(int(left[block])),
             options.deadline,
-            patience,
+            WAIT_SECONDS if options.where.scheduler else math.inf,
         )
         try:
-            dispatcher.finish([(block, int(marks.revision[block])) for block in blocks])
+            dispatcher.finish(blocks, marks.revision[where])
         finally:
             progress.close()
         if dispatcher.failures:

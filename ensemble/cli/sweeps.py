@@ -1,9 +1,12 @@
 """The commands that plan, run and watch a sweep."""
 
+import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,8 +22,29 @@ from netensemble.ensemble.cli.common import (
     note,
     print_json,
 )
+from netensemble.ensemble.errors import Unfinished
 
 STARTED = time.monotonic()  # before the slow imports, which count towards --max-time
+
+
+class _Terminated(BaseException):
+    """Like Ctrl-C, it passes libraries that catch every `Exception`."""
+
+
+@contextmanager
+def stopping_on_sigterm() -> Iterator[None]:
+    def terminate(*_: Any) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # another must not cut the clean-up short
+        raise _Terminated
+
+    earlier = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    except _Terminated:
+        raise Unfinished("Stopped by SIGTERM.") from None
+    finally:
+        if signal.getsignal(signal.SIGTERM) is terminate:
+            signal.signal(signal.SIGTERM, earlier)
 
 
 def demo(
@@ -55,6 +79,7 @@ def plan(study: StudyFile, workers: Workers = None, as_json: AsJson = False) -> 
     print(estimate)
 
 
+@stopping_on_sigterm()
 def run(
     study: StudyFile,
     store: Annotated[
@@ -73,7 +98,6 @@ def run(
 ) -> None:
     """Run a study into a store. Run it again to resume it, or after adding to it."""
     from netensemble.ensemble.cluster import Where
-    from netensemble.ensemble.errors import Unfinished
     from netensemble.ensemble.experiment import prepare
     from netensemble.ensemble.runner import Options, execute
     from netensemble.ensemble.store.group import Store
@@ -82,7 +106,7 @@ def run(
     target = Store(store or study.with_suffix(".zarr"))
     try:
         execute(prepare(study), target, options)
-    except Unfinished:
+    except (Unfinished, _Terminated):
         if target.latest():
             show_status(target.url, as_json)
         raise

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -13,6 +14,7 @@ import fsspec
 import numpy as np
 import zarr
 from zarr.codecs import BloscCodec, Crc32cCodec
+from zarr.storage import FsspecStore, LocalStore
 
 from netensemble.ensemble.errors import DamagedStore, RunError, StoreError
 from netensemble.ensemble.points import Points
@@ -24,6 +26,8 @@ StoreLike = str | os.PathLike[str]
 
 _CHUNK_ENTRIES = 2**16  # of the arrays that the driver writes
 _WRITE_ALL = {"write_empty_chunks": True}  # so that a missing chunk always means damage
+_UNCACHED = {"use_listings_cache": False}  # others write to the store too
+_SECRET_NAME = re.compile("KEY|SECRET|TOKEN|PASSWORD", re.IGNORECASE)
 
 
 class Store:
@@ -32,13 +36,16 @@ class Store:
     def __init__(self, location: StoreLike) -> None:
         url = os.fspath(location).removeprefix("file://")
         self.is_local = "://" not in url
-        if not self.is_local and ("@" in urlsplit(url).netloc or urlsplit(url).query):
+        if not self.is_local and ("@" in url or "?" in url):
             raise InputError(
                 "The store's URL holds credentials or options, which would reach logs. Give only "
                 "its bucket and path, and the rest in the environment (AWS_ACCESS_KEY_ID, ...)."
             )
+        if not self.is_local and not urlsplit(url).path.strip("/"):
+            raise InputError(f"Name a folder in the bucket, such as {url.rstrip('/')}/sweep.zarr.")
         self.url = str(Path(url).expanduser().resolve()) if self.is_local else url.rstrip("/")
         self._arrays: dict[str, zarr.Array[Any]] = {}
+        self._writable: dict[str, zarr.Array[Any]] = {}
         self._manifests: dict[int, Manifest] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -46,9 +53,9 @@ class Store:
 
     @cached_property
     def files(self) -> Any:
-        """The fsspec file system. Others write to it too, so it must not remember listings."""
+        """The fsspec file system."""
         try:
-            return fsspec.core.url_to_fs(self.url, use_listings_cache=False)[0]
+            return fsspec.core.url_to_fs("" if self.is_local else self.url, **_UNCACHED)[0]
         except ImportError:
             raise InputError(
                 f"{self.url} needs a file system that is not installed. For S3, install the "
@@ -56,6 +63,13 @@ class Store:
             ) from None
         except ValueError as error:
             raise InputError(f"Cannot use {self.url} as a store: {error}.") from None
+
+    @cached_property
+    def _zarr(self) -> LocalStore | FsspecStore:
+        return LocalStore(self.url) if self.is_local else FsspecStore.from_url(self.url, _UNCACHED)
+
+    def _opened(self, mode: str) -> Any:
+        return self._zarr.with_read_only(mode == "r")
 
     @contextmanager
     def guard(self, action: str) -> Iterator[None]:
@@ -68,7 +82,7 @@ class Store:
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                 remedy = "The disk is full. Free some space"
             else:
-                remedy = f"{str(error).rstrip('.') or type(error).__name__}. Put that right"
+                remedy = f"{_redacted(error).rstrip('.') or type(error).__name__}. Put that right"
             raise StoreError(
                 f"Cannot {action} {self.url}. {remedy}, then run the same command again: "
                 "finished work is kept."
@@ -78,16 +92,22 @@ class Store:
         """The entries of a folder of the store, or with a suffix such as ".run", beside it."""
         with self.guard("list"):
             try:
+                if self.is_local:  # many times faster than fsspec
+                    return os.listdir(self.url + path)
                 found = self.files.ls(self.url + path, detail=False)
             except FileNotFoundError:
                 return []
+            except NotADirectoryError:  # as fsspec lists a file
+                found = [self.url + path]
         return [name.rstrip("/").rpartition("/")[2] for name in found]
 
     def group(self, path: str = "", mode: Any = "r") -> zarr.Group:
-        return zarr.open_group(self.url, path=path, mode=mode, use_consolidated=False)
+        return zarr.open_group(
+            self._opened(mode), path=path, mode=mode, zarr_format=3, use_consolidated=False
+        )
 
     def create_root(self, attributes: dict[str, Any]) -> None:
-        zarr.create_group(self.url, attributes=attributes)
+        zarr.create_group(self._zarr, attributes=attributes)
 
     def latest(self) -> Manifest | None:
         """None where a store can be started: in an empty place, or after a kill at the start."""
@@ -114,11 +134,13 @@ class Store:
                 self._manifests[revision] = Manifest.model_validate(recorded)
         return self._manifests[revision]
 
+    def _open(self, path: str, mode: Any) -> zarr.Array[Any]:
+        return zarr.open_array(self._opened(mode), path=path, mode=mode, zarr_format=3)
+
     def array(self, path: str) -> zarr.Array[Any]:
         if path not in self._arrays:
             with self.guard("read"):
-                opened = zarr.open_array(self.url, path=path, mode="r")
-                self._arrays[path] = opened
+                self._arrays[path] = self._open(path, "r")
         return self._arrays[path]
 
     def read(self, path: str, region: Any = ...) -> Array:
@@ -128,12 +150,12 @@ class Store:
 
     def write(self, path: str, region: Any, values: Any) -> None:
         with self.guard("write to"), self._checksums(path):
-            if self.array(path).read_only:
-                opened: Any = zarr.open_array(self.url, path=path, mode="r+")
-                self._arrays[path] = zarr.Array(
+            if path not in self._writable:
+                opened: Any = self._open(path, "r+")
+                self._writable[path] = zarr.Array(
                     zarr.AsyncArray(opened.metadata, opened.store_path, _WRITE_ALL)  # type: ignore[call-overload]
                 )
-            self._arrays[path][region] = values
+            self._writable[path][region] = values
 
     @contextmanager
     def _checksums(self, path: str) -> Iterator[None]:
@@ -142,10 +164,13 @@ class Store:
         except (ValueError, RuntimeError) as error:
             if "checksum" not in str(error) and "decompression" not in str(error):
                 raise
-            raise DamagedStore(
-                f"`{path}` in {self.url} has a damaged chunk. Run `netensemble status --verify` "
-                "on the store, and then the study again, to redo it."
-            ) from None
+            raise self.damage(path) from None
+
+    def damage(self, path: str) -> DamagedStore:
+        return DamagedStore(
+            f"`{path}` in {self.url} has a damaged or missing chunk. Run `netensemble status "
+            "--verify` on the store, and then the study again, to redo it."
+        )
 
     def require(
         self,
@@ -159,15 +184,16 @@ class Store:
         """Create an array, or resize the one that is there."""
         shape = tuple(sizes.values())
         self._arrays.pop(path, None)
+        self._writable.pop(path, None)
         with self.guard("write to"):
             if "zarr.json" in self.names(f"/{path}"):
-                array = zarr.open_array(self.url, path=path, mode="r+")
+                array = self._open(path, "r+")
                 if array.shape != shape:
                     array.resize(shape)
                 return
             shuffle: Any = "shuffle" if np.dtype(dtype).kind in "iu" else "noshuffle"
             zarr.create_array(
-                self.url,
+                self._zarr,
                 name=path,
                 shape=shape,
                 dtype=dtype,
@@ -191,10 +217,27 @@ class Store:
             if self.files.exists(self.url + path):
                 self.files.rm(self.url + path, recursive=True)
 
+    def remove_partial_files(self) -> None:
+        """Zarr writes a file under another name first, which a kill leaves behind."""
+        with self.guard("write to"):
+            for folder, _, names in os.walk(self.url) if self.is_local else ():
+                for name in names:
+                    if name.endswith(".partial"):
+                        Path(folder, name).unlink(missing_ok=True)
+
     def points(self, manifest: Manifest, rows: slice | None = None) -> Points:
         rows = rows or slice(manifest.sizes["point"])
         floats = {name: self.read(name, rows) for name in manifest.floats}
         return Points(manifest.settings, self.read("setting", rows), floats)
+
+
+def _redacted(error: Exception) -> str:
+    """Storage libraries quote endpoints and headers, credentials and all."""
+    text = re.sub(r"://\S*@", "://", str(error))
+    for name, value in os.environ.items():
+        if _SECRET_NAME.search(name) and len(value.strip()) >= 8:
+            text = text.replace(value.strip(), "***")
+    return text
 
 
 def _chunks_by_row(shape: tuple[int, ...]) -> tuple[int, ...]:

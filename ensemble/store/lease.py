@@ -1,9 +1,12 @@
 """Keeps two runs from doing the same work at once.
 
 A lease is an empty file beside the store, whose name says who holds what. A run writes its own
-first and then looks for rivals, so of two that start together at least one sees the other.
+first and then looks for rivals, so of two that start together at least one sees the other. The
+later one steps back. This needs no atomic operation, and so works on S3 too.
 """
 
+import hashlib
+import math
 import os
 import random
 import socket
@@ -12,18 +15,21 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import psutil
 
-from netensemble.ensemble.errors import StoreError, StoreInUse
+from netensemble.ensemble.errors import StoreError, StoreInUse, check_time
+from netensemble.ensemble.notes import log
 from netensemble.ensemble.store.group import Store
 
 SIDECAR = ".run"  # the folder beside a store: Zarr allows only its own files inside
 WHOLE, SETUP = "all", "setup"
 HEARTBEAT_SECONDS = 10.0
 SILENCE_SECONDS = 90.0  # after which a holder on another host counts as dead
+_PATIENCE_SECONDS = 1.0, 10.0  # for an earlier rival to step back, and for a later one
 _JITTER = random.SystemRandom()
 
 
@@ -31,13 +37,19 @@ class Lease(NamedTuple):
     scope: str  # WHOLE, SETUP, or a part such as "3/8"
     study: str  # its fingerprint
     host: str
+    space: str  # of process numbers
     pid: str
     started: str  # tells a process from a later one with its number
-    token: str
+    token: str  # orders leases by time
 
     @property
     def path(self) -> str:
         return f"{SIDECAR}/{'+'.join(quote(field, safe='') for field in self)}.lease"
+
+    @property
+    def is_nearby(self) -> bool:
+        """Whether this process can see the holder's."""
+        return (self.host, self.space) == (socket.gethostname(), _space())
 
     def __str__(self) -> str:
         part = f", part {self.scope}" if "/" in self.scope else ""
@@ -50,6 +62,15 @@ class Lease(NamedTuple):
         return self.scope == other.scope or not same_split or self.study != other.study
 
 
+def _space() -> str:
+    """Containers may share a host's name and not its processes, and users may not see others'."""
+    with suppress(OSError):
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+        seen = f"{boot} {os.readlink('/proc/self/ns/pid')} {os.getuid()}"
+        return hashlib.sha256(seen.encode()).hexdigest()[:8]
+    return ""
+
+
 def _started(pid: int) -> str:
     """When a process started, counted from boot so that setting the clock changes nothing."""
     with suppress(psutil.Error):
@@ -59,22 +80,24 @@ def _started(pid: int) -> str:
     return ""
 
 
-def _is_alive(store: Store, lease: Lease, now: float) -> bool:
-    if lease.host == socket.gethostname():
-        started = _started(int(lease.pid))
-        return bool(started) and abs(int(started) - int(lease.started)) <= 2
-    return now - _modified(store, lease) < SILENCE_SECONDS
-
-
-def _modified(store: Store, lease: Lease) -> float:
+def _last_beat(store: Store, lease: Lease) -> float:
+    """By the storage's clock. 0 if the lease has gone."""
     with store.guard("read"), suppress(FileNotFoundError):
         return float(store.files.modified(store.url + lease.path).timestamp())
     return 0.0
 
 
+def _is_alive(store: Store, lease: Lease, now: float) -> bool:
+    if lease.is_nearby:
+        started = _started(int(lease.pid))
+        return bool(started) and abs(int(started) - int(lease.started)) <= 2
+    return now - _last_beat(store, lease) < SILENCE_SECONDS
+
+
 def _leases(store: Store) -> list[Lease]:
     names = [name for name in store.names(SIDECAR) if name.endswith(".lease")]
-    return [Lease(*map(unquote, name.removesuffix(".lease").split("+"))) for name in names]
+    fields = [name.removesuffix(".lease").split("+") for name in names]
+    return [Lease(*map(unquote, own)) for own in fields if len(own) == len(Lease._fields)]
 
 
 def holders(store: Store) -> list[Lease]:
@@ -82,9 +105,17 @@ def holders(store: Store) -> list[Lease]:
     return [held for held in _leases(store) if held.scope != SETUP and _is_alive(store, held, now)]
 
 
+def is_held(store: Store, lease: Lease) -> bool:
+    """False once its holder has let go, or has been taken for dead."""
+    with store.guard("read"), suppress(FileNotFoundError):
+        store.files.cat_file(store.url + lease.path)  # NFS answers a mere look from its cache
+        return True
+    return False
+
+
 def write_beside(store: Store, path: str, content: bytes = b"") -> None:
     with store.guard("write beside"):
-        for last_try in False, False, True:  # a run that ends removes the folder if it is empty
+        for last_try in *[False] * 9, True:  # a run that ends removes the folder if it is empty
             try:
                 if store.is_local:
                     os.makedirs(store.url + SIDECAR, exist_ok=True)
@@ -96,50 +127,74 @@ def write_beside(store: Store, path: str, content: bytes = b"") -> None:
 
 
 def _withdraw(store: Store, lease: Lease) -> None:
-    with suppress(Exception):  # one that stays behind is reclaimed as a dead holder's
+    with suppress(StoreError), store.guard("write beside"):  # or it is reclaimed as a dead one's
         store.files.rm_file(store.url + lease.path)
         if store.is_local:
             os.rmdir(store.url + SIDECAR)
 
 
-def _rival(store: Store, own: Lease) -> Lease | None:
-    now = _modified(store, own)  # the storage's clock: those of hosts differ
+def _rivals(store: Store, own: Lease, now: float) -> list[Lease]:
+    """The earliest first. Dead ones lose their leases, which stops any workers they left."""
+    rivals = []
     for other in _leases(store):
-        if other != own and other.excludes(own):
-            if _is_alive(store, other, now):
-                return other
-            _withdraw(store, other)
-    return None
+        is_rival = other != own and other.excludes(own)
+        if is_rival or other.scope == SETUP:
+            if not _is_alive(store, other, now):
+                _withdraw(store, other)
+            elif is_rival:
+                rivals.append(other)
+    return sorted(rivals, key=lambda rival: rival.token)
+
+
+def _acquire(store: Store, own: Lease, deadline: float) -> None:
+    write_beside(store, own.path)
+    skew, start = _last_beat(store, own) - time.time(), time.monotonic()
+    is_claimed, first_beats = True, dict[Lease, float]()
+    while (rivals := _rivals(store, own, time.time() + skew)) or not is_claimed:
+        is_claimed = not rivals or own.token < rivals[0].token
+        (write_beside(store, own.path) if is_claimed else _withdraw(store, own))
+        if not rivals:
+            continue
+        if time.monotonic() - start > _PATIENCE_SECONDS[is_claimed]:
+            for rival in rivals:
+                if own.scope == SETUP or rival.is_nearby or _has_beaten(store, rival, first_beats):
+                    raise StoreInUse(
+                        f"{store.url} is in use by {rival}. Wait for that run, or stop it. "
+                        "`netensemble status` shows how far it is."
+                    )
+        check_time(deadline)
+        time.sleep(_JITTER.uniform(0.05, 0.3))
+
+
+def _has_beaten(store: Store, rival: Lease, first_beats: dict[Lease, float]) -> bool:
+    """Only a new heartbeat shows that a holder on another host did not die a moment ago."""
+    if not first_beats:
+        log.info(f"Waiting up to {SILENCE_SECONDS:.0f} s for a sign of life from {rival}.")
+    beat = _last_beat(store, rival)
+    return beat > first_beats.setdefault(rival, beat)
+
+
+def _beat(store: Store, own: Lease, released: threading.Event) -> None:
+    """It never brings back a lease that was taken away."""
+    while not released.wait(HEARTBEAT_SECONDS):
+        with suppress(StoreError), store.guard("write beside"):
+            if store.is_local:
+                os.utime(store.url + own.path)
+            elif is_held(store, own):
+                write_beside(store, own.path)
 
 
 @contextmanager
-def leased(store: Store, scope: str, study: str, patience: float = 1.0) -> Iterator[None]:
-    """Hold a lease. It is tried for `patience` seconds, in case a rival is backing off too."""
-    pid = os.getpid()
-    own = Lease(scope, study, socket.gethostname(), str(pid), _started(pid), uuid.uuid4().hex[:8])
-    deadline, pause = time.monotonic() + patience, 0.05
+def leased(store: Store, scope: str, study: str, deadline: float = math.inf) -> Iterator[Lease]:
+    """Hold a lease, or raise `StoreInUse`."""
+    pid, token = os.getpid(), f"{time.time_ns():016x}{uuid.uuid4().hex[:6]}"
+    own = Lease(scope, study, socket.gethostname(), _space(), str(pid), _started(pid), token)
     released = threading.Event()
-
-    def beat() -> None:
-        while not released.wait(HEARTBEAT_SECONDS):
-            with suppress(StoreError):
-                write_beside(store, own.path)
-
-    heart = threading.Thread(target=beat, daemon=True)
+    heart = threading.Thread(target=_beat, args=(store, own, released), daemon=True)
     try:
-        write_beside(store, own.path)
-        while rival := _rival(store, own):
-            _withdraw(store, own)
-            if time.monotonic() > deadline:
-                raise StoreInUse(
-                    f"{store.url} is in use by {rival}. Wait for that run, or stop it. "
-                    "`netensemble status` shows how far it is."
-                )
-            time.sleep(_JITTER.uniform(0, pause))
-            pause = min(2 * pause, max(patience / 100, 0.2))
-            write_beside(store, own.path)
+        _acquire(store, own, deadline)
         heart.start()
-        yield
+        yield own
     finally:
         released.set()
         if heart.is_alive():

@@ -1,5 +1,6 @@
 """Which blocks are finished. A block writes its mark last, under the revision that it ran for."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from netensemble.ensemble.store.manifest import Block, Manifest
 from netensemble.models.arrays import Ints
 
 NEVER = -1
+_CHUNK_NAME = re.compile(r"c(\.\d+)*")
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,8 @@ def unmark(store: Store, manifest: Manifest, block: Block) -> None:
 
 
 def chunks_present(store: Store, path: str) -> list[tuple[int, ...]]:
-    keys = (name.split(".") for name in store.names(f"/{path}") if not name.endswith(".partial"))
-    return [tuple(map(int, key[1:])) for key in keys if key[0] == "c"]
+    names = filter(_CHUNK_NAME.fullmatch, store.names(f"/{path}"))
+    return [tuple(map(int, name.split(".")[1:])) for name in names]
 
 
 def read_marks(store: Store, manifest: Manifest) -> Marks:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netensemble.ensemble.axes import label
+from netensemble.ensemble.errors import DamagedStore
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Grid, Points
 from netensemble.ensemble.store.extension import appended, check_extension
@@ -37,9 +38,13 @@ class Revision:
     def needs_writing(self) -> bool:
         return self.tables is not None
 
+    @property
+    def is_repair(self) -> bool:
+        return self.needs_writing and self.manifest == self.old
+
     def write(self, store: Store, experiment: Experiment) -> None:
         assert self.tables is not None
-        if self.manifest == self.old:
+        if self.is_repair:
             _write_tables(store, self.manifest, experiment, *self.tables)
         else:
             _commit(store, self.manifest, experiment, *self.tables)
@@ -52,27 +57,53 @@ def revision_for(experiment: Experiment, store: Store, points: Points, grid: Gri
         return Revision(stage, None, lay_out(experiment, points, grid, None), stage)
     check_extension(experiment, store, old)
     is_same = fingerprint(experiment) == old.fingerprint
-    if is_same and old.revision == 0 and old.coords == grid.coords and not _is_readable(store, old):
-        return Revision(stage, old, old, stage)  # the study alone gives a first revision's tables
+    is_readable = _is_readable(store, old)
+    if not is_readable and (tables := _recovered(store, old, is_same, points, grid)):
+        return Revision(stage, old, old, tables)
     points, grid = appended(experiment, store, old, points, grid)
-    is_current = is_same and len(points) == old.sizes["point"] and is_intact(store, old)
+    is_current = is_same and len(points) == old.sizes["point"]
+    is_current = is_current and is_readable and not is_superseded(store, old.revision)
     if is_current and len(grid.coords.get("sample", [])) <= len(old.coords.get("sample", [])):
         _check_streams(store, old, old)
         return Revision(stage, old, old, None)
-    manifest = lay_out(
-        experiment,
-        points,
-        grid,
-        old if _is_readable(store, old) else old.model_copy(update={"digests": {}}),
-    )
+    # With no digests to match, the inputs are written again.
+    earlier = old if is_readable else old.model_copy(update={"digests": {}})
+    manifest = lay_out(experiment, points, grid, earlier)
     _check_streams(store, manifest, old)
     return Revision(stage, old, manifest, (points, grid))
 
 
+def _recovered(
+    store: Store, old: Manifest, is_same: bool, points: Points, grid: Grid
+) -> tuple[Points, Grid] | None:
+    """A damaged revision's tables, from its own study. None if a new revision must mend them."""
+    is_own = is_same and old.coords == grid.coords
+    if is_own and old.revision == 0:
+        return points, grid
+    path = f"revisions/{old.revision}/grid"
+    if is_own and not damaged_chunks(store, path):  # it has the place of each point on disk
+        rows = np.empty(old.sizes["point"], int)
+        rows[index := store.read(path)] = grid.index
+        numbering = Points(old.settings, np.zeros(0, np.int32), {})
+        return Points.joined([numbering, points[rows]]), Grid(grid.coords, index)
+    n_chunks = -(-old.sizes["point"] // store.array("setting").chunks[0])
+    for name in "setting", *old.floats:
+        if any(chunk[0] < n_chunks for chunk in damaged_chunks(store, name)):
+            remedy = "Run the study that it last ran, unchanged, to mend it"
+            raise DamagedStore(
+                f"The table of points in {store.url} is damaged (`{name}`). "
+                f"{'Name a new store' if is_same else remedy}."
+            )
+    return None
+
+
+def is_superseded(store: Store, revision: int) -> bool:
+    """Whether a later revision was begun, which may have resized some arrays and not others."""
+    return str(revision + 1) in store.names("/revisions")
+
+
 def is_intact(store: Store, manifest: Manifest) -> bool:
-    """False too if a later revision was begun: it may have resized some arrays and not others."""
-    begun = str(manifest.revision + 1) in store.names("/revisions")
-    return not begun and _is_readable(store, manifest)
+    return not is_superseded(store, manifest.revision) and _is_readable(store, manifest)
 
 
 def _is_readable(store: Store, manifest: Manifest) -> bool:

@@ -1,6 +1,6 @@
 """How far a store is, for people and for monitors."""
 
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import quote
@@ -8,7 +8,7 @@ from urllib.parse import quote
 from netensemble.ensemble.errors import StoreError
 from netensemble.ensemble.store import verify as checks
 from netensemble.ensemble.store.group import Store, StoreLike
-from netensemble.ensemble.store.lease import SIDECAR, WHOLE, holders, leased, write_beside
+from netensemble.ensemble.store.lease import SIDECAR, WHOLE, holders, write_beside
 from netensemble.ensemble.store.manifest import Block, Manifest
 from netensemble.ensemble.store.marks import read_marks
 
@@ -50,8 +50,7 @@ def status(store: StoreLike, *, verify: bool = False) -> Status:
     """
     opened = Store(store)
     manifest = opened.current()
-    with leased(opened, WHOLE, manifest.fingerprint) if verify else nullcontext():
-        damaged = checks.verify(opened, manifest) if verify else []
+    damaged = checks.verify(opened, manifest) if verify else []
     running = list(map(str, holders(opened)))  # before the marks, or a run may end in between
     marks = read_marks(opened, manifest)
     pending, total = marks.pending(), manifest.n_networks
@@ -103,6 +102,8 @@ def forget_failures(store: Store, scope: str) -> None:
 
 
 def _failures(store: Store) -> list[str]:
-    with store.guard("read"):
-        texts = [store.files.cat_file(store.url + path).decode() for path in _failure_paths(store)]
+    texts = []
+    for path in _failure_paths(store):
+        with store.guard("read"), suppress(FileNotFoundError):  # a new run has just begun
+            texts.append(store.files.cat_file(store.url + path).decode(errors="replace"))
     return [text or "The reason could not be written. The disk may be full." for text in texts]

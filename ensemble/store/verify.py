@@ -2,16 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 
 import numpy as np
 
-from netensemble.ensemble.errors import DamagedStore
+from netensemble.ensemble.errors import DamagedStore, StoreInUse
 from netensemble.ensemble.store.group import Store
+from netensemble.ensemble.store.lease import WHOLE, leased
 from netensemble.ensemble.store.manifest import Block, Manifest, Variable
 from netensemble.ensemble.store.marks import NEVER, chunks_present, read_marks, unmark
+from netensemble.models.arrays import Ints
 
 Chunk = tuple[int, ...]
+
+_READERS = 8
+_BATCH = 256  # chunks handed to them at a time
 
 
 def table_paths(store: Store, manifest: Manifest) -> list[str]:
@@ -36,6 +43,14 @@ def _is_sound(store: Store, path: str, chunk: Chunk) -> bool:
     return True
 
 
+def _unsound(store: Store, path: str, chunks: list[Chunk]) -> set[Chunk]:
+    sound: list[bool] = []
+    with ThreadPoolExecutor(_READERS) as readers:
+        for first in range(0, len(chunks), _BATCH):
+            sound += readers.map(partial(_is_sound, store, path), chunks[first : first + _BATCH])
+    return {chunk for chunk, is_sound in zip(chunks, sound, strict=True) if not is_sound}
+
+
 def damaged_chunks(store: Store, path: str) -> list[Chunk]:
     """Of an array that is written whole."""
     present = set(chunks_present(store, path))
@@ -44,44 +59,60 @@ def damaged_chunks(store: Store, path: str) -> list[Chunk]:
 
 
 def _expected(
-    store: Store, under: Manifest, variable: Variable, block: Block, settings: set[int]
+    store: Store, under: Manifest, variable: Variable, block: Block, setting: Ints
 ) -> Iterator[Chunk]:
     """The chunks that a block's networks reach into, if it was finished under a revision."""
-    n_nodes = max(under.shapes[setting].n_nodes for setting in settings)
-    n_steps = max(under.shapes[setting].max_edges for setting in settings)
+    shapes = [under.shapes[number] for number in set(setting.tolist())]
+    n_nodes, n_steps = max(s.n_nodes for s in shapes), max(s.max_edges for s in shapes)
     sizes = under.sizes | dict.fromkeys(("node", "source", "target"), n_nodes) | {"step": n_steps}
     along = zip(variable.dims, store.array(variable.array).chunks[2:], strict=True)
     counts = [math.ceil(sizes[dim] / size) for dim, size in along]
     return ((*block, *rest) for rest in product(*map(range, counts)))
 
 
-def verify(store: Store, manifest: Manifest) -> list[str]:
-    """The keys of damaged chunks. The next run redoes their blocks, and rewrites damaged tables."""
-    damaged = [
-        (path, chunk)
-        for path in table_paths(store, manifest)
-        for chunk in damaged_chunks(store, path)
-    ]
-    if any(path == "setting" for path, _ in damaged):
-        return [_key(*found) for found in damaged]
+def require_whole(store: Store, under: Manifest, block: Block) -> None:
+    """Before adding to a block: lost edges would be scored as empty networks."""
+    setting = store.read("setting", under.region(block)[0])
+    for variable in under.variables.values():
+        for chunk in _expected(store, under, variable, block, setting):
+            with store.guard("read"):
+                if not store.files.exists(f"{store.url}/{_key(variable.array, chunk)}"):
+                    raise store.damage(variable.array)
+
+
+def _damaged_in_blocks(store: Store, manifest: Manifest) -> Iterator[tuple[str, Chunk]]:
     marks, setting = read_marks(store, manifest), store.read("setting")
     marked = [(row, column) for row, column in np.argwhere(marks.revision != NEVER).tolist()]
-    for variable in manifest.variables.values():
-        present = set(chunks_present(store, variable.array))
-        unsound = {chunk for chunk in present if not _is_sound(store, variable.array, chunk)}
-        missing = set()
-        for block in marked:
+    for variable in (*manifest.variables.values(), *manifest.retired):
+        present, expected = chunks_present(store, variable.array), set[Chunk]()
+        for block in marked if variable not in manifest.retired else ():
             under = store.manifest(int(marks.revision[block]))
             if variable in under.variables.values():
-                settings = set(np.unique(setting[under.region(block)[0]]).tolist())
-                missing |= set(_expected(store, under, variable, block, settings)) - present
-        for chunk in sorted(unsound | missing):
-            block = chunk[0], chunk[1]
-            unmark(store, manifest, block)
-            store.remove("/" + _key("state", block))
-            store.remove("/" + _key(variable.array, chunk))
-            damaged.append((variable.array, chunk))
-    return [_key(*found) for found in damaged]
+                own = setting[under.region(block)[0]]
+                expected.update(_expected(store, under, variable, block, own))
+        damaged = _unsound(store, variable.array, present) | expected.difference(present)
+        yield from ((variable.array, chunk) for chunk in sorted(damaged))
+
+
+def verify(store: Store, manifest: Manifest) -> list[str]:
+    """The keys of damaged chunks. The next run redoes their blocks, and rewrites damaged tables.
+
+    A sound store is only read.
+    """
+    paths = table_paths(store, manifest)
+    in_tables = [(path, chunk) for path in paths for chunk in damaged_chunks(store, path)]
+    has_settings = all(path != "setting" for path, _ in in_tables)
+    in_blocks = list(_damaged_in_blocks(store, manifest)) if has_settings else []
+    if in_tables or in_blocks:
+        with leased(store, WHOLE, manifest.fingerprint):
+            if store.current() != manifest:
+                raise StoreInUse(f"A run has added to {store.url} meanwhile. Verify it again.")
+            for path, chunk in in_blocks:
+                block = chunk[0], chunk[1]
+                unmark(store, manifest, block)
+                store.remove("/" + _key("state", block))
+                store.remove("/" + _key(path, chunk))
+    return [_key(*found) for found in (*in_tables, *in_blocks)]
 
 
 def _key(path: str, chunk: Chunk) -> str:

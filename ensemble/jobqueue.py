@@ -1,0 +1,232 @@
+"""Runs workers as the jobs of a batch system, through dask-jobqueue."""
+
+import getpass
+import inspect
+import logging
+import math
+import os
+import re
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+import tomllib
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from distributed import Client, SchedulerPlugin, Security
+from platformdirs import user_cache_path
+from pydantic import BaseModel, Field
+
+from netensemble.ensemble.cluster import LOOPBACK, close_client
+from netensemble.ensemble.durations import seconds_in
+from netensemble.ensemble.errors import RunError
+from netensemble.ensemble.notes import log
+from netensemble.ensemble.study import validated
+from netensemble.models.errors import InputError, unknown
+
+# For each system: dask-jobqueue's class, and a command whose lines start with the user's job ids.
+_SYSTEMS = {
+    "slurm": ("SLURMCluster", "squeue --all --noheader --format=%A --user={user}"),
+    "pbs": ("PBSCluster", "qstat -u {user}"),
+    "sge": ("SGECluster", "qstat -u {user}"),
+    "lsf": ("LSFCluster", "bjobs -u {user}"),
+}
+_OWN_OPTIONS = {"self", "scheduler", "name", "protocol", "security", "config_name"}
+_POLL_SECONDS = 1.0, 30.0  # between looks at the queue: at first, and in the long run
+_SPARE_JOBS = 2  # that may end with nothing done, after all the first ones have
+
+
+class ClusterFile(BaseModel, frozen=True, extra="allow"):
+    """Any other key is an option of dask-jobqueue's."""
+
+    system: Literal["slurm", "pbs", "sge", "lsf"]
+    jobs: Annotated[int, Field(ge=1, le=10_000)]
+    cores: Annotated[int, Field(ge=1)]
+    memory: str
+    walltime: str
+    host: str | None = None
+    interface: str | None = None
+    tls: bool = True
+    log_directory: Path = Path("logs")
+    shared_temp_directory: Path | None = None
+    worker_extra_args: list[str] = []
+    job_script_prologue: list[str] = []
+    job_extra_directives: list[str] = []
+
+    @property
+    def cluster_class(self) -> Any:
+        try:
+            import cryptography  # noqa: F401
+            import dask_jobqueue
+        except ImportError:
+            raise InputError("A cluster file needs the extra `cluster`. Install it.") from None
+        return getattr(dask_jobqueue, _SYSTEMS[self.system][0])
+
+    def job_options(self) -> dict[str, Any]:
+        seconds = math.ceil(seconds_in(self.walltime, "walltime"))
+        minutes = math.ceil(seconds / 60)
+        walltime = f"{minutes // 60:02}:{minutes % 60:02}" + ":00" * (self.system != "lsf")
+        worker = [
+            *("--lifetime", f"{seconds - min(seconds / 10, 300):.0f}s"),
+            *("--memory-limit", "0"),  # Dask would pause a worker for good, with nothing to spill
+            *("--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"),
+        ]
+        own = {"system", "jobs", "host", "tls", "shared_temp_directory"}
+        given = self.model_dump(mode="json", exclude=own, exclude_defaults=True)
+        return {"job_name": "netensemble", **given} | {
+            "walltime": walltime,
+            "worker_extra_args": worker + self.worker_extra_args,
+        }
+
+
+def read_cluster_file(location: str | os.PathLike[str]) -> ClusterFile:
+    path = Path(location).expanduser().resolve()
+    try:
+        found = validated(ClusterFile, tomllib.loads(path.read_text("utf-8-sig")))
+        job_class = found.cluster_class.job_cls
+        known = set(ClusterFile.model_fields)
+        for base in job_class.__mro__[:2]:
+            parameters = inspect.signature(base.__init__).parameters.values()
+            known |= {p.name for p in parameters if p.kind != p.VAR_KEYWORD} - _OWN_OPTIONS
+        for key in sorted(set(found.model_extra or ()) - known):
+            raise unknown("key", key, sorted(known))
+        job_class(**found.job_options() | {"log_directory": None})  # it checks the values
+        if not shutil.which(job_class.submit_command):
+            raise InputError(f"`{job_class.submit_command}` is not here. Run this on the cluster.")
+    except OSError as error:
+        raise InputError(f"Cannot read the cluster file {path}: {error.strerror}.") from None
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: {error}") from None
+    shared = found.shared_temp_directory or user_cache_path("netensemble")
+    folders = {"log_directory": found.log_directory, "shared_temp_directory": shared}
+    return found.model_copy(update={k: path.parent / x.expanduser() for k, x in folders.items()})
+
+
+@contextmanager
+def _security(settings: ClusterFile) -> Iterator[Security]:
+    """A new key for each run, in a folder that the jobs can read and no other user can."""
+    assert settings.shared_temp_directory is not None
+    settings.shared_temp_directory.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="tls-", dir=settings.shared_temp_directory) as folder:
+        made, key, cert = Security.temporary(), Path(folder, "key.pem"), Path(folder, "cert.pem")
+        for path, content in (key, made.tls_worker_key), (cert, made.tls_worker_cert):
+            path.touch(0o600)
+            path.write_text(content)
+        roles = "client", "scheduler", "worker"
+        files = {f"tls_{role}_{x.stem}": str(x) for role in roles for x in (key, cert)}
+        yield Security(require_encryption=True, tls_ca_file=str(cert), **files)
+
+
+class _Keeper(SchedulerPlugin):
+    """Keeps the jobs submitted.
+
+    Dask's `adapt` does not notice a job that ends before its worker has connected, and would
+    wait for it for ever. This asks the batch system.
+    """
+
+    def __init__(self, settings: ClusterFile, cluster: Any) -> None:
+        self.settings, self.cluster = settings, cluster
+        self.jobs: dict[Any, int] = {}  # each with `n_finished` at its submission
+        self.n_finished = self.n_fruitless = 0
+        self.error: Exception | None = None
+        self.closing = threading.Event()
+
+    def transition(self, key: Any, start: Any, finish: Any, *_: Any, **__: Any) -> None:
+        if finish in ("memory", "erred"):
+            self.n_finished, self.n_fruitless = self.n_finished + 1, 0
+
+    def keep(self, client: Client) -> None:
+        """If it has to give up, it closes the client, which ends the wait for any task."""
+        start = time.monotonic()
+        try:
+            pause = 0.0
+            while not self.closing.wait(pause):
+                self._forget_ended()
+                self._top_up()
+                pause = min(_POLL_SECONDS[0] + (time.monotonic() - start) / 20, _POLL_SECONDS[1])
+        except Exception as error:
+            self.error = error
+            close_client(client)
+        finally:
+            for job in self.jobs:
+                self.cluster.sync(job.close)
+
+    def _top_up(self) -> None:
+        spec = self.cluster.new_spec
+        while len(self.jobs) < self.settings.jobs and not self.closing.is_set():
+            name = f"job-{uuid.uuid4().hex[:8]}"
+            job = spec["cls"](self.cluster.scheduler_address, name=name, **spec["options"])
+            try:
+                self.cluster.sync(job.start)
+            except RuntimeError as error:
+                if self.jobs or self.n_finished:  # a limit on jobs, or a busy controller
+                    self.n_fruitless += not self.jobs
+                    return
+                reason = str(error).rpartition("stderr:")[2].strip()
+                raise RunError(f"The batch system refused a job: {reason}") from None
+            self.jobs[job] = self.n_finished
+
+    def _forget_ended(self) -> None:
+        if self.jobs and (queued := self._queued()) is not None:
+            workers = list(self.cluster.scheduler.workers.values())
+            connected = {"-".join(str(worker.name).split("-")[:2]) for worker in workers}
+            for job in list(self.jobs):
+                if job.job_id not in queued and job.name not in connected:
+                    self.n_fruitless += self.jobs.pop(job) == self.n_finished
+        if self.n_fruitless >= self.settings.jobs + _SPARE_JOBS:
+            raise RunError(
+                f"{self.n_fruitless} jobs in a row ended with nothing done. Their logs are in "
+                f"{self.settings.log_directory}. They must reach {self.cluster.scheduler_address} "
+                "(set `host` or `interface`), see `shared_temp_directory`, and have enough "
+                "`memory` and `walltime` for a block."
+            )
+
+    def _queued(self) -> set[str] | None:
+        """None if the batch system does not answer now."""
+        command = _SYSTEMS[self.settings.system][1].format(user=getpass.getuser()).split()
+        with suppress(subprocess.SubprocessError):
+            listed = subprocess.run(command, capture_output=True, text=True, check=True, timeout=20)
+            return set(re.findall(r"^\s*(\d+)", listed.stdout, re.MULTILINE))
+        return None
+
+
+@contextmanager
+def queued_client(cluster_file: str | os.PathLike[str]) -> Iterator[Client]:
+    """A scheduler in this process, whose workers are jobs. Those that end are replaced."""
+    settings = read_cluster_file(cluster_file)
+    scheduler: dict[str, Any] = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+    if settings.host or not settings.interface:
+        scheduler["host"] = settings.host or socket.gethostname()
+    with ExitStack() as stack:
+        security = stack.enter_context(_security(settings)) if settings.tls else None
+        try:
+            cluster = settings.cluster_class(
+                **settings.job_options() | {"log_directory": str(settings.log_directory)},
+                security=security,
+                scheduler_options=scheduler,
+                silence_logs=logging.CRITICAL,
+            )
+        except RuntimeError as error:
+            raise RunError(f"{error}. Check `host` or `interface` in {cluster_file}.") from None
+        stack.callback(cluster.close)
+        client = Client(cluster, set_as_default=False)
+        stack.callback(close_client, client)
+        keeper = _Keeper(settings, cluster)
+        cluster.scheduler.add_plugin(keeper)
+        log.info(f"Submitting {settings.jobs:,} jobs. Their logs go to {settings.log_directory}.")
+        thread = threading.Thread(target=keeper.keep, args=[client], daemon=True)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(keeper.closing.set)
+        try:
+            yield client
+        except BaseException:  # a cancelled task is no `Exception`
+            if keeper.error:
+                raise keeper.error from None
+            raise
