@@ -14,14 +14,14 @@ from netensemble.ensemble.tables import write_csv
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import NO_NODE
 
-WITHIN_NETWORK = {"node", "step", "source", "target"}
+PAIRWISE = {"step", "source", "target"}
+AS_COLUMNS = ("criterion", "correlated", "length")  # a column for each of their few labels
 BYTES_PER_CELL = 64  # while pandas turns it into text
 
 
 def write_table(dataset: xr.Dataset, names: list[str], path: Path, overwrite: bool) -> None:
     """A row per network; or per node, edge or pair, for variables that go by those."""
-    summaries = [str(name) for name, x in dataset.items() if not WITHIN_NETWORK & set(x.dims)]
-    chosen = dataset[names or summaries or list(map(str, dataset))]
+    chosen = dataset[names or _default_variables(dataset)]
     if [x.dims for x in chosen.values()] == [("source", "target")]:
         write_csv(
             next(iter(chosen.values())).to_pandas().rename_axis("node"), path, overwrite=overwrite
@@ -29,7 +29,7 @@ def write_table(dataset: xr.Dataset, names: list[str], path: Path, overwrite: bo
         return
     dims = _row_dims(chosen)
     chosen = chosen.assign_coords({dim: chosen[dim] for dim in dims})  # so that slabs count on
-    n_columns = len(chosen.variables) + chosen.sizes.get("criterion", 0)
+    n_columns = len(chosen.variables) + sum(chosen.sizes.get(dim, 0) for dim in AS_COLUMNS)
     labels = dataset["source"].values if "source" in dataset.coords else None
     with (
         new_file(path, overwrite) as scratch,
@@ -39,9 +39,20 @@ def write_table(dataset: xr.Dataset, names: list[str], path: Path, overwrite: bo
             write_csv(_frame(slab, dims, labels), file, header=number == 0)
 
 
+def _default_variables(dataset: xr.Dataset) -> list[str]:
+    """What fits in a row per network, or per fit; failing those, in a row per node."""
+    main = next((dataset[name] for name in ("energy", "state") if name in dataset), None)
+    if main is not None:
+        return [
+            str(name) for name, x in dataset.items() if set(x.dims) <= {*main.dims, *AS_COLUMNS}
+        ]
+    names = [str(name) for name, x in dataset.items() if not PAIRWISE & set(x.dims)]
+    return names or list(map(str, dataset))
+
+
 def _row_dims(chosen: xr.Dataset) -> list[Hashable]:
     dims = {
-        name: [dim for dim in x.dims if dim not in ("criterion", "end")]
+        name: [dim for dim in x.dims if dim not in (*AS_COLUMNS, "end")]
         for name, x in chosen.items()
     }
     if not dims:
@@ -66,11 +77,12 @@ def _frame(slab: xr.Dataset, dims: list[Hashable], labels: Any) -> Any:
         variable = array.variable
         if "end" in variable.dims:
             columns |= {"source": variable.isel(end=0), "target": variable.isel(end=1)}
-        elif "criterion" in variable.dims:
-            for at, criterion in enumerate(slab["criterion"].values):
-                columns[f"{name}_{criterion}"] = variable.isel(criterion=at)
-        else:
-            columns[name] = variable
+            continue
+        spread = [dim for dim in variable.dims if dim in AS_COLUMNS]
+        for place in np.ndindex(*(slab.sizes[dim] for dim in spread)):
+            at = dict(zip(spread, place, strict=True))
+            title = "_".join(map(str, [name, *(slab[dim].values[at[dim]] for dim in spread)]))
+            columns[title] = variable.isel(at)
     sizes = {dim: slab.sizes[dim] for dim in dims}
     frame = pd.DataFrame({name: x.set_dims(sizes).values.ravel() for name, x in columns.items()})
     if "end" in slab.dims:

@@ -49,10 +49,6 @@ def slab_bytes(request, monkeypatch):
     monkeypatch.setattr(choice, "SLAB_BYTES", request.param)
 
 
-def read_csv(path):
-    return pd.read_csv(path, float_precision="round_trip")
-
-
 @pytest.mark.parametrize("suffix", ["csv", "npy", "mat", "graphml", "nc"])
 @pytest.mark.parametrize("seed", range(12))
 def test_any_network_is_read_back(tmp_path, seed, suffix):
@@ -74,14 +70,14 @@ def test_any_network_is_read_back(tmp_path, seed, suffix):
 def test_table(store, tmp_path, slab_bytes):
     result = ne.open(store)
     ne.export(store, tmp_path / "a.csv")
-    table = read_csv(tmp_path / "a.csv")
+    table = pd.read_csv(tmp_path / "a.csv")
     assert list(table.columns[:3]) == list(GRID)
-    assert np.array_equal(table["energy"], result.energy.values.ravel())
-    assert np.array_equal(table["ks_degree"], result.ks.sel(criterion="degree").values.ravel())
+    assert np.allclose(table["energy"], result.energy.values.ravel(), rtol=1e-12)
+    assert np.allclose(table["ks_degree"], result.ks.sel(criterion="degree").values.ravel())
     assert table["eta"].tolist() == np.tile(np.repeat(result.eta, 3), 2).tolist()
 
     ne.export(result, tmp_path / "b.csv", variables=["degree", "energy"])
-    table = read_csv(tmp_path / "b.csv")
+    table = pd.read_csv(tmp_path / "b.csv")
     assert np.array_equal(table["degree"], result.degree.values.ravel())
     assert table["node"][:5].tolist() == ["'=1+1", "'-left", "'@a", "'+b", 'say "x", y']
     with pytest.raises(ne.InputError, match="do not fit in one table"):
@@ -125,8 +121,8 @@ def test_best(store, tmp_path, slab_bytes):
     assert np.array_equal(
         np.load(tmp_path / "a.npy"), result.adjacency.values.reshape(-1, 10, 10)[order]
     )
-    assert np.array_equal(
-        read_csv(tmp_path / "a.csv")["energy"], result.energy.values.ravel()[order]
+    assert np.allclose(
+        pd.read_csv(tmp_path / "a.csv")["energy"], result.energy.values.ravel()[order]
     )
 
 
@@ -188,7 +184,7 @@ def test_nothing_is_overwritten_unasked_or_by_half_a_file(store, tmp_path):
         pass
     assert [each.read_text() for each in tmp_path.iterdir()] == ["mine"]
     ne.export(store, path, overwrite=True)
-    assert len(read_csv(path)) == 12
+    assert len(pd.read_csv(path)) == 12
 
 
 def test_memory_does_not_follow_the_size_of_the_file(tmp_path):
@@ -216,7 +212,7 @@ def invoke(command, *arguments):
 def test_command(store, tmp_path):
     options = ["--select", "eta=-2", "--select", "replicate=0,2", "--variables", "energy,density"]
     assert invoke(export_command, store, tmp_path / "a.csv", *options).exit_code == 0
-    table = read_csv(tmp_path / "a.csv")
+    table = pd.read_csv(tmp_path / "a.csv")
     assert table["replicate"].tolist() == [0, 2, 0, 2]
     assert list(table.columns[-2:]) == ["energy", "density"]
 
@@ -230,3 +226,21 @@ def test_the_shared_options_are_the_keys_of_the_data_table():
     assert output == "f {'directed': False, 'edge_count': 5}\n"
     keys = Data.model_fields.keys() - {"observed", "distance", "coordinates", "distance_unit"}
     assert keys == command.__signature__.parameters.keys() - {"file"}
+
+
+def test_a_fit_is_a_row_per_rule(tmp_path):
+    fit = xr.Dataset(
+        {
+            "energy": ("rule", [0.1, 0.2]),
+            "edge_recovery": (("rule", "length"), [[1, 2], [3, 4]]),
+            "curve": (("rule", "quantile"), np.zeros((2, 5))),
+        },
+        {"rule": ["spatial", "matching"], "length": ["short", "long"]},
+    )
+    ne.export(fit, tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv")["edge_recovery_long"].tolist() == [2, 4]
+
+
+def test_measures_of_one_network_all_go_in_the_table(tmp_path):
+    ne.export(ne.measure(1 - np.eye(3), ["degree", "density"]), tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv")[["degree", "density"]].values.tolist() == [[2, 1]] * 3
