@@ -32,7 +32,7 @@ def weighted_parameters(loss, alpha, distance):
     )
 
 
-def run(options, observed, distance, n_edges):
+def run(options, observed, distance, start, n_steps):
     """Grow a batch, and score it if it is binary: a point of its sweep, less the bookkeeping."""
     binary = gnm.BinaryGenerativeParameters(
         eta=ETA,
@@ -42,7 +42,7 @@ def run(options, observed, distance, n_edges):
         preferential_relationship_type="powerlaw",
         heterochronicity_relationship_type="powerlaw",
         generative_rule=generative_rules.MatchingIndex(),  # its default, and its faster form
-        num_iterations=n_edges,
+        num_iterations=n_steps,
     )
     energy = evaluation.MaxCriteria(
         [
@@ -56,6 +56,7 @@ def run(options, observed, distance, n_edges):
     model = gnm.GenerativeNetworkModel(
         binary,
         options.batch,
+        seed_adjacency_matrix=start,
         distance_matrix=distance,
         weighted_parameters=weighted,
         device=distance.device,
@@ -73,6 +74,7 @@ def main():
     parser.add_argument("--batch", type=int, default=64, help="networks grown together")
     parser.add_argument("--loss", help="grow weighted networks, and leave them unscored")
     parser.add_argument("--alpha", type=float, default=0.001)
+    parser.add_argument("--start", help="an .npy file with a network to grow on from")
     parser.add_argument("--save", help="an .npz file for the edges, and weights or energies")
     options = parser.parse_args()
 
@@ -83,11 +85,15 @@ def main():
     scaled = data["distance"] / data["distance"].max()
     distance = torch.tensor(scaled, dtype=torch.float32, device=options.device)
     observed = torch.tensor(data["adjacency"][None], dtype=torch.float32, device=options.device)
+    start, n_steps = None, int(observed.sum()) // 2
+    if options.start:
+        start = torch.tensor(np.load(options.start), dtype=torch.float32, device=options.device)
+        n_steps -= int(start.sum()) // 2
 
-    run(options, observed, distance, 3)  # to warm up
-    start, cpu_start = time.perf_counter(), time.process_time()
-    networks = run(options, observed, distance, int(observed.sum()) // 2)
-    wall, cpu = time.perf_counter() - start, time.process_time() - cpu_start
+    run(options, observed, distance, start, 3)  # to warm up
+    wall_start, cpu_start = time.perf_counter(), time.process_time()
+    networks = run(options, observed, distance, start, n_steps)
+    wall, cpu = time.perf_counter() - wall_start, time.process_time() - cpu_start
     print(json.dumps({"seconds": wall / options.batch, "cpu_seconds": cpu / options.batch}))
     if options.save:
         np.savez(options.save, **{name: array.numpy() for name, array in networks.items()})

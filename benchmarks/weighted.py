@@ -21,8 +21,8 @@ def measure() -> Iterator[Figure]:
     # The toolbox is timed at both batch sizes for the headline loss, and credited with the better.
     for loss in LOSSES:
         yield from _compare("calm90", loss, batches=[8, 64] if loss == HEADLINE else [8])
-    for loss in ("weighted_distance", HEADLINE):
-        yield from _compare("hansen200", loss, batches=[1])
+    yield from _compare("hansen200", "weighted_distance", batches=[1])
+    yield from _compare_last_steps("hansen200", 100)
     # The toolbox's weights are NaN at this ω.
     yield Figure(f"{HEADLINE}, calm90, ω = 0.9", 1e3 * _ours("calm90", HEADLINE, 0.9), "ms")
 
@@ -42,18 +42,31 @@ def _compare(name: str, loss: str, batches: list[int]) -> Iterator[Figure]:
         yield Figure(f"{label}: largest gap to the toolbox's weights", gap, "", at_most=1e-5)
 
 
+def _compare_last_steps(name: str, n_steps: int) -> Iterator[Figure]:
+    """The toolbox takes a minute or more for a whole network. The last steps are our slowest."""
+    upper = np.triu(connectome(name)["adjacency"])
+    upper[tuple(np.random.default_rng(0).permutation(np.argwhere(upper))[:n_steps].T)] = 0
+    start = upper + upper.T
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(saved := Path(folder) / "start.npy", start)
+        theirs = toolbox.run(name, batch=2, loss=HEADLINE, alpha=ALPHA, start=saved)
+    ours, label = _ours(name, HEADLINE, 1.0, start=start), f"{HEADLINE}, {name}"
+    yield Figure(label, 1e3 * _ours(name, HEADLINE, 1.0), "ms")
+    yield Figure(f"{label}, last {n_steps} edges: speed over the toolbox", theirs / ours, "×", 2)
+
+
 def _distance(name: str) -> np.ndarray:
     distance = connectome(name)["distance"]
     return distance / distance.max()
 
 
-def _ours(name: str, loss: str, omega: float) -> float:
+def _ours(name: str, loss: str, omega: float, start: np.ndarray | None = None) -> float:
     """Seconds to grow one network with its weights, as the toolbox's script does."""
     n_edges, distance = int(connectome(name)["adjacency"].sum()) // 2, _distance(name)
     count = 8000 // n_edges if LOSSES[loss].of_communicability else 200_000 // n_edges
     wiring = {"rule": "matching_dice", "eta": -2, "gamma": 0.3, "n_edges": n_edges}
     options = {"loss": loss, "alpha": ALPHA, "omega": omega, "replicates": count, **wiring}
-    return seconds(lambda: ne.generate("gnm", distance=distance, **options)) / count
+    return seconds(lambda: ne.generate("gnm", distance=distance, start=start, **options)) / count
 
 
 def _replay_gap(name: str, loss: str, edges: np.ndarray, weights: np.ndarray) -> float:
