@@ -20,7 +20,7 @@ class Figure:
     @property
     def missed(self) -> bool:
         too_low = self.at_least is not None and self.value < self.at_least
-        return too_low or (self.at_most is not None and self.value > self.at_most)
+        return bool(too_low or (self.at_most is not None and self.value > self.at_most))
 
     def __str__(self) -> str:
         bounds = {"≥": self.at_least, "≤": self.at_most}

@@ -76,8 +76,8 @@ def generate(
 
 
 def from_keywords(study: dict[str, Any], parameters: dict[str, Any]) -> Experiment:
-    # `n_edges` is both a parameter and a way to threshold; here it is the parameter.
-    is_data = set(Data.model_fields) - {"n_edges"}
+    """An unscored experiment from keywords of the `[model]` and `[data]` tables."""
+    is_data = set(Data.model_fields) - {"directed"}  # which both have
     data = {name: value for name, value in parameters.items() if name in is_data}
     model = {name: value for name, value in parameters.items() if name not in is_data}
     return prepare({**study, "data": data, "model": model, "score": {"ks": []}})

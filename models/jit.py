@@ -65,9 +65,10 @@ def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         dispatcher = numba.njit(cache=folder is not None, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
-    if not (folder and any(folder.rglob("*.nbi"))):
-        _log.info("Compiling %s, which is needed only once.", function.__name__.strip("_"))
     with FileLock(folder / "lock") if folder else nullcontext():
+        if not (folder and any(folder.rglob("*.nbi"))):
+            subject = function.__module__.rpartition(".")[2]
+            _log.info("Compiling a kernel of %s%s.", subject, ", once" if folder else "")
         dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
     return dispatcher
 
