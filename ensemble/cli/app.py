@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import netensemble
-from netensemble.ensemble.cli import classify, score, sweeps
+from netensemble.ensemble.cli import classify, export, fit, measure, score, sweeps
 from netensemble.ensemble.cli.common import note
 from netensemble.ensemble.errors import RunError, Unfinished
 from netensemble.models.errors import InputError, InputWarning
@@ -21,7 +21,11 @@ COMMANDS: list[Callable[..., None]] = [
     sweeps.status,
     sweeps.plot,
     score.score,
+    fit.fit,
+    fit.report,
     classify.classify,
+    measure.measure,
+    export.export,
 ]
 
 app = typer.Typer(

@@ -45,6 +45,7 @@ def test_a_kernel_is_rebuilt_when_a_file_that_it_calls_changes(tmp_path):
     )
     for number in "1", "22":
         (tmp_path / "callee.py").write_text(
-            f"from netensemble.models.jit import inlined\n@inlined\ndef number():\n    return {number}\n"
+            "from netensemble.models.jit import inlined\n"
+            f"@inlined\ndef number():\n    return {number}\n"
         )
         assert finish(start(tmp_path / "cache", script))[0].strip() == number
