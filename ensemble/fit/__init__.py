@@ -20,7 +20,7 @@ from netensemble.analysis.fitting.posterior import ROUNDS
 from netensemble.analysis.fitting.ranking import typical_of_others
 from netensemble.analysis.mahalanobis import MIN_REALIZATIONS
 from netensemble.ensemble.cluster import Where
-from netensemble.ensemble.errors import Unfinished
+from netensemble.ensemble.errors import RunError, Unfinished
 from netensemble.ensemble.fit.candidates import Candidate, Start, Sweep
 from netensemble.ensemble.fit.kept import KeptFit
 from netensemble.ensemble.fit.regrowth import Row, fit_one, of_subject, validate_one
@@ -59,19 +59,13 @@ def fit(
     more for its `energy` and `p_value`. Pass the study's own rules and measures as `functions`.
     The work goes where `run`'s would. A store's fit is kept beside it, and not done twice.
     """
-    for name, count, least in (
-        ("networks", networks, 50 * ROUNDS),
-        ("replicates", replicates, MIN_REALIZATIONS),
-    ):
-        if not isinstance(count, int | np.integer) or count < least:
-            raise InputError(f"`{name}` must be a whole number from {least}, not {count!r}.")
+    effort = checked_effort(networks, replicates)
     where, result = Where(workers, client, scheduler, cluster), finished(result)
     sweep = Sweep(result, stores.experiment_of(result, functions))
-    starts, effort = sweep.starts(), {"networks": int(networks), "replicates": int(replicates)}
-
-    kept = None
+    starts, kept = sweep.starts(), None
     if "store" in result.attrs:
-        selection = [dict(sweep.energy.sizes), sweep.subjects, list(map(asdict, sweep.candidates))]
+        labels = {name: x.values for name, x in sweep.energy.coords.items() if x.ndim < 2}
+        selection = [sweep.energy.dims, sorted(labels.items()), list(map(asdict, sweep.candidates))]
         points = [[vars(start) for start in own] for own in starts]
         settings = [effort, selection, points]
         kept = KeptFit(Store(result.attrs["store"]), result.attrs["revision"], settings)
@@ -85,6 +79,16 @@ def fit(
     return fitted
 
 
+def checked_effort(networks: int = NETWORKS, replicates: int = REPLICATES) -> dict[str, int]:
+    for name, count, least in (
+        ("networks", networks, 50 * ROUNDS),
+        ("replicates", replicates, MIN_REALIZATIONS),
+    ):
+        if not isinstance(count, int | np.integer) or count < least:
+            raise InputError(f"`{name}` must be a whole number from {least}, not {count!r}.")
+    return {"networks": int(networks), "replicates": int(replicates)}
+
+
 def finished(result: xr.Dataset | StoreLike) -> xr.Dataset:
     """The opened result, if all of it is there and it has an energy."""
     if isinstance(result, str | os.PathLike):
@@ -95,20 +99,15 @@ def finished(result: xr.Dataset | StoreLike) -> xr.Dataset:
         raise InputError("This result has no energy to fit. Its study needs an `observed` network.")
     if store := result.attrs.get("store"):
         done, total = result.attrs["done"], result.attrs["total"]
-        if done < total:
+        if done < total or not Store(store).manifest(result.attrs["revision"]).has_all_stages:
+            left = f"{total - done:,} of {total:,} networks" if done < total else "search rounds"
             raise UnfinishedResult(
-                f"{store} is unfinished: it has {done:,} of {total:,} networks. "
-                "Run its study again, then fit it."
-            )
-        if not Store(store).manifest(result.attrs["revision"]).has_all_stages:
-            raise UnfinishedResult(
-                f"{store} is unfinished: its search has rounds to come. "
-                "Run its study again, then fit it."
+                f"{store} is unfinished: {left} are still to come. Run its study again first."
             )
     return result
 
 
-class UnfinishedResult(InputError):
+class UnfinishedResult(InputError, RunError):
     """A fit of part of a sweep would depend on which blocks happened to finish."""
 
     exit_status = Unfinished.exit_status
@@ -155,7 +154,7 @@ class _Work:
         return tasks
 
     def _done(self, task: Callable[..., Row], arguments: list[Any]) -> Iterator[tuple[int, Row]]:
-        """Each task's number and row, as it finishes. Few are in flight, since each holds inputs."""
+        """Each task's number and row, as it finishes. Few are in flight: each holds inputs."""
         from distributed import as_completed
 
         running, numbers = as_completed(loop=self.client.loop), {}

@@ -145,7 +145,8 @@ def _best(energy: xr.DataArray, candidate: Candidate) -> Iterator[Start]:
     energy = energy.transpose("subject", *sorted(map(str, set(energy.dims) - {"subject"})))
 
     def by_subject(values: xr.DataArray) -> Floats:
-        return values.variable.set_dims(dict(energy.sizes)).values.reshape(len(energy), -1)
+        spread = values.broadcast_like(energy).transpose(*energy.dims)
+        return spread.values.reshape(len(energy), -1)
 
     columns = {name: by_subject(energy[name]) for name in candidate.ranges}
     for subject, row in enumerate(by_subject(energy)):
