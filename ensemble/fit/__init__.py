@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from netensemble.analysis.fitting.posterior import ROUNDS
 from netensemble.analysis.fitting.ranking import typical_of_others
 from netensemble.analysis.mahalanobis import MIN_REALIZATIONS
-from netensemble.ensemble.cluster import Where
+from netensemble.ensemble.cluster import WAIT_SECONDS, Where
 from netensemble.ensemble.errors import RunError, Unfinished
 from netensemble.ensemble.fit.candidates import Candidate, Start, Sweep
 from netensemble.ensemble.fit.kept import KeptFit
@@ -72,6 +72,8 @@ def fit(
         if (fitted := kept.read()) is not None:
             return fitted
     with announcing(progress), threadpool_limits(1), where.connected() as connected:
+        if scheduler:
+            _await_workers(connected)
         rows = _Work(sweep, connected, **effort).rows(starts, progress)
         fitted = assembled(sweep, rows, replicates).assign_attrs(effort)
     if kept:
@@ -111,6 +113,13 @@ class UnfinishedResult(InputError, RunError):
     """A fit of part of a sweep would depend on which blocks happened to finish."""
 
     exit_status = Unfinished.exit_status
+
+
+def _await_workers(client: "Client") -> None:
+    try:
+        client.wait_for_workers(1, timeout=WAIT_SECONDS)
+    except TimeoutError:
+        raise RunError("The scheduler has no workers. Start some, then fit again.") from None
 
 
 @dataclass(frozen=True)

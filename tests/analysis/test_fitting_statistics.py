@@ -35,7 +35,7 @@ def test_intervals_match_the_exact_posterior_even_from_a_start_that_is_off():
     half = stats.norm.ppf(0.95) * NOISE
     for name, offset in {"point": 0, "low": -half, "high": half}.items():
         found = np.mean([getattr(fit, name) for fit in fits], axis=0)
-        # Without importance weights, the ends are about 0.01 too near the middle.
+        # Without importance weights, the ends are 0.01 to 0.02 too near the middle.
         np.testing.assert_allclose(found, np.array([0.4, 0.6]) + offset, atol=0.15 * NOISE)
     assert not any(fit.at_edge.any() or fit.unidentified.any() for fit in fits)
 

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
+from distributed import LocalCluster
 
 import netensemble as ne
 from netensemble.ensemble.demo import brain_shaped
@@ -85,6 +86,28 @@ def test_a_fit_depends_on_no_other_subject_rule_or_worker(fitted, cohort):
     for name in ("eta", "gamma_low", "energy", "p_value", "edge_recovery", "quantiles"):
         np.testing.assert_array_equal(alone[name], own[name])
     assert "validation_energy" not in alone
+
+
+def test_a_scheduler_gives_the_same_fit(result, fitted):
+    closed = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    with LocalCluster(n_workers=1, processes=False, **closed) as cluster:
+        part = result.sel(rule="spatial", subject="b")
+        remote = ne.fit(part, scheduler=cluster.scheduler_address, **QUICK)
+    assert remote.eta == fitted.eta.sel(rule="spatial", subject="b")
+
+
+def test_a_wave_is_fitted_for_each_subject_apart(cohort):
+    model = {
+        "rule": "spatial",
+        "eta": -3,
+        "gamma": None,
+        "origin": 0,
+        "sigma": 30,
+        "lam": [0, 1, 2],
+    }
+    together = ne.fit(swept({name: cohort[name] for name in "ab"}, None, model), **QUICK)
+    alone = ne.fit(swept(cohort["a"], None, model), **QUICK)
+    assert together.lam.sel(subject="a").item() == alone.lam.item()
 
 
 def test_unlike_subjects_do_worse_at_the_others_parameters(fitted):
