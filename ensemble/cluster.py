@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -69,15 +69,15 @@ class Where:
 
 @contextmanager
 def _attached(address: str, deadline: float) -> Iterator["Client"]:
-    from distributed import Client
     from distributed.utils import silence_logging_cmgr
 
     log.info(f"Waiting up to {WAIT_SECONDS:.0f} s for the scheduler at {address} and its workers.")
     seconds = min(WAIT_SECONDS, max(deadline - time.monotonic(), 0.1))
     advice = " Set its certificates in DASK_DISTRIBUTED__COMM__TLS__*." * address.startswith("tls")
-    with silence_logging_cmgr(logging.CRITICAL):  # it logs tracebacks of what is reported here
+    # Dask logs tracebacks of what is reported here.
+    with silence_logging_cmgr(logging.CRITICAL), ExitStack() as stack:
         try:
-            client = Client(address, timeout=seconds, set_as_default=False)
+            client = stack.enter_context(client_of(address, seconds))
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             check_time(deadline)
             if isinstance(error, OSError):
@@ -86,22 +86,30 @@ def _attached(address: str, deadline: float) -> Iterator["Client"]:
                     f"it is running.{advice}"
                 ) from None
             raise InputError(f"Cannot connect to {address} ({error}).{advice}") from None
-        try:
-            yield client
-        finally:
-            close_client(client)
+        yield client
 
 
-def close_client(client: "Client") -> None:
-    """Its scheduler may have gone."""
-    with suppress(OSError):
-        client.close(timeout=2)
+@contextmanager
+def client_of(cluster: Any, seconds: float = WAIT_SECONDS) -> Iterator["Client"]:
+    """For a cluster or an address."""
+    from distributed import Client
+
+    class OwnClient(Client):
+        def __del__(self) -> None:
+            """Dask's would hang for minutes as Python ends, if connecting had been cut short."""
+
+    client = OwnClient(cluster, timeout=seconds, set_as_default=False)
+    try:
+        yield client
+    finally:
+        with suppress(OSError):  # its scheduler may have gone
+            client.close(timeout=2)
 
 
 @contextmanager
 def _embedded(n_threads: int) -> Iterator["Client"]:
     """Threads, since kernels release the GIL: no second import of the user's script, no sockets."""
-    from distributed import Client, Scheduler, SpecCluster, Worker
+    from distributed import Scheduler, SpecCluster, Worker
     from distributed.comm.inproc import global_manager
 
     class PromptWorker(Worker):
@@ -126,10 +134,7 @@ def _embedded(n_threads: int) -> Iterator["Client"]:
             silence_logs=logging.CRITICAL,
         )
         try:
-            client = Client(cluster, set_as_default=False)
-            try:
+            with client_of(cluster) as client:
                 yield client
-            finally:
-                client.close()
         finally:
             cluster.close()

@@ -97,12 +97,14 @@ class Dispatcher:
 
     def _collect(self, future: Future[None]) -> None:
         work, status = self._running.pop(future), future.status
-        error = self._ask(future.exception) if status == "error" else RuntimeError(status)
+        error = self._ask(future.exception) if status == "error" else None
         future.release()
         if status in ("finished", "lost"):  # lost: its worker left after it had finished
             self._outage_start = None
             for block, _ in work:
                 self.on_done(block)
+        elif error is None:  # cancelled, as by a scheduler that started again
+            self._again.extend(work)
         elif isinstance(error, StoreInUse):
             raise error
         elif isinstance(error, KilledWorker):

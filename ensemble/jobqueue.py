@@ -23,7 +23,7 @@ from distributed import Client, SchedulerPlugin, Security
 from platformdirs import user_cache_path
 from pydantic import BaseModel, Field
 
-from netensemble.ensemble.cluster import LOOPBACK, close_client
+from netensemble.ensemble.cluster import LOOPBACK, client_of
 from netensemble.ensemble.durations import seconds_in
 from netensemble.ensemble.errors import RunError
 from netensemble.ensemble.notes import log
@@ -152,7 +152,7 @@ class _Keeper(SchedulerPlugin):
                 pause = min(_POLL_SECONDS[0] + (time.monotonic() - start) / 20, _POLL_SECONDS[1])
         except Exception as error:
             self.error = error
-            close_client(client)
+            client.close()
         finally:
             for job in self.jobs:
                 self.cluster.sync(job.close)
@@ -215,8 +215,7 @@ def queued_client(cluster_file: str | os.PathLike[str]) -> Iterator[Client]:
         except RuntimeError as error:
             raise RunError(f"{error}. Check `host` or `interface` in {cluster_file}.") from None
         stack.callback(cluster.close)
-        client = Client(cluster, set_as_default=False)
-        stack.callback(close_client, client)
+        client = stack.enter_context(client_of(cluster))
         keeper = _Keeper(settings, cluster)
         cluster.scheduler.add_plugin(keeper)
         log.info(f"Submitting {settings.jobs:,} jobs. Their logs go to {settings.log_directory}.")

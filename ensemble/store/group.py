@@ -24,7 +24,7 @@ from netensemble.models.errors import InputError
 
 StoreLike = str | os.PathLike[str]
 
-_CHUNK_ENTRIES = 2**16  # of the arrays that the driver writes
+TABLE_CHUNK = 2**16  # entries in a chunk of the arrays that the driver writes
 _WRITE_ALL = {"write_empty_chunks": True}  # so that a missing chunk always means damage
 _UNCACHED = {"use_listings_cache": False}  # others write to the store too
 _SECRET_NAME = re.compile("KEY|SECRET|TOKEN|PASSWORD", re.IGNORECASE)
@@ -242,4 +242,4 @@ def _redacted(error: Exception) -> str:
 
 def _chunks_by_row(shape: tuple[int, ...]) -> tuple[int, ...]:
     rest = [max(size, 1) for size in shape[1:]]
-    return (max(_CHUNK_ENTRIES // int(np.prod(rest)), 1), *rest) if shape else ()
+    return (max(TABLE_CHUNK // int(np.prod(rest)), 1), *rest) if shape else ()

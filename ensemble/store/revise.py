@@ -11,7 +11,7 @@ from netensemble.ensemble.errors import DamagedStore
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Grid, Points
 from netensemble.ensemble.store.extension import appended, check_extension
-from netensemble.ensemble.store.group import Store
+from netensemble.ensemble.store.group import TABLE_CHUNK, Store
 from netensemble.ensemble.store.inputs import save_inputs
 from netensemble.ensemble.store.layout import fingerprint, lay_out
 from netensemble.ensemble.store.manifest import FORMAT_VERSION, Manifest, Variable
@@ -45,7 +45,8 @@ class Revision:
     def write(self, store: Store, experiment: Experiment) -> None:
         assert self.tables is not None
         if self.is_repair:
-            _write_tables(store, self.manifest, experiment, *self.tables)
+            save_inputs(store, self.manifest.inputs_revision, experiment)
+            _write_tables(store, self.manifest, *self.tables)
         else:
             _commit(store, self.manifest, experiment, *self.tables)
 
@@ -86,9 +87,9 @@ def _recovered(
         rows[index := store.read(path)] = grid.index
         numbering = Points(old.settings, np.zeros(0, np.int32), {})
         return Points.joined([numbering, points[rows]]), Grid(grid.coords, index)
-    n_chunks = -(-old.sizes["point"] // store.array("setting").chunks[0])
+    n_chunks = -(-old.sizes["point"] // TABLE_CHUNK)  # an interrupted revision may have begun more
     for name in "setting", *old.floats:
-        if any(chunk[0] < n_chunks for chunk in damaged_chunks(store, name)):
+        if any(chunk < (n_chunks,) for chunk in damaged_chunks(store, name)):
             remedy = "Run the study that it last ran, unchanged, to mend it"
             raise DamagedStore(
                 f"The table of points in {store.url} is damaged (`{name}`). "
@@ -133,7 +134,9 @@ def _commit(
             store.create_root({"netensemble_format": FORMAT_VERSION})
         store.group(path, "w").attrs["manifest"] = manifest.model_dump(mode="json")
     _remove_strays(store, manifest)
-    _write_tables(store, manifest, experiment, points, grid)
+    if manifest.inputs_revision == manifest.revision:
+        save_inputs(store, manifest.revision, experiment)
+    _write_tables(store, manifest, points, grid)
     blocks = dict(zip(("point_block", "replicate_block"), manifest.n_blocks, strict=True))
     store.require(f"{path}/done", blocks, np.uint8, (1, 1), 0)
     for variable in (*manifest.variables.values(), *manifest.retired):
@@ -153,12 +156,7 @@ def _commit(
         )
 
 
-def _write_tables(
-    store: Store, manifest: Manifest, experiment: Experiment, points: Points, grid: Grid
-) -> None:
-    """All the arrays that no block writes."""
-    if manifest.inputs_revision == manifest.revision:
-        save_inputs(store, manifest.revision, experiment)
+def _write_tables(store: Store, manifest: Manifest, points: Points, grid: Grid) -> None:
     store.put(f"revisions/{manifest.revision}/grid", tuple(grid.coords), grid.index)
     for name, column in _point_columns(manifest, points).items():
         store.put(name, ("point",), column)

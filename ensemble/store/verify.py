@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -24,11 +25,16 @@ _BATCH = 256  # chunks handed to them at a time
 def table_paths(store: Store, manifest: Manifest) -> list[str]:
     """The arrays that define the points, and the inputs."""
     inputs = f"revisions/{manifest.inputs_revision}/inputs"
-    paths = [f"{inputs}/{name}" for name in store.names(f"/{inputs}") if "." not in name]
-    tables = [name for name in store.names() if "." not in name and name != "revisions"]
-    blocks = {variable.array for variable in (*manifest.variables.values(), *manifest.retired)}
-    known = {"setting", "replicate", *manifest.floats, *manifest.labels}.union(*manifest.settings)
-    return [*paths, f"revisions/{manifest.revision}/grid", *(known & set(tables) - blocks)]
+    with store.guard("read"):
+        facts: Any = store.group(inputs).attrs if _exists(store, inputs) else {}
+    paths = [f"{inputs}/{name}" for name in facts.get("arrays", ["all"])]
+    spelt_out = set(store.names()).intersection(set().union(*manifest.settings))
+    tables = {"setting", "replicate", *manifest.floats, *manifest.labels, *spelt_out}
+    return [*paths, f"revisions/{manifest.revision}/grid", *sorted(tables)]
+
+
+def _exists(store: Store, path: str) -> bool:
+    return "zarr.json" in store.names(f"/{path}")
 
 
 def _is_sound(store: Store, path: str, chunk: Chunk) -> bool:
@@ -53,6 +59,8 @@ def _unsound(store: Store, path: str, chunks: list[Chunk]) -> set[Chunk]:
 
 def damaged_chunks(store: Store, path: str) -> list[Chunk]:
     """Of an array that is written whole."""
+    if not _exists(store, path):
+        return [()]
     present = set(chunks_present(store, path))
     chunks = np.ndindex(store.array(path).cdata_shape) if store.array(path).size else ()
     return [chunk for chunk in chunks if not (chunk in present and _is_sound(store, path, chunk))]
