@@ -20,7 +20,7 @@ from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs
 from netensemble.models.kinds import KINDS
 from netensemble.models.model import Matrices, Size, UserFunction, Values
-from netensemble.models.rules import RULES
+from netensemble.models.rules import RULE_NAMES
 from netensemble.models.streams import network_keys
 
 
@@ -215,7 +215,7 @@ def prepare(source: StudyLike) -> Experiment:
     """Read a study and its inputs, and refuse whatever could not be grown."""
     study = read_study(source)
     for name in study.functions:
-        if name in RULES or name in MEASURES:
+        if name in RULE_NAMES or name in MEASURES:
             raise InputError(f"{name} is a built-in name. Give your function another.")
     axes = read_axes(study.model, searched=study.search is not None)
     undirected = not any("directed" in KINDS[kind].parameters for kind in axes.values["kind"])

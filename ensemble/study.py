@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from netensemble.analysis.scoring import Scoring
 from netensemble.ensemble.inputs import Data
+from netensemble.ensemble.inputs.text import as_text
 from netensemble.models.errors import InputError, unknown
 
 MAX_FILE_BYTES = 2**24
@@ -60,15 +61,12 @@ def read_study(source: StudyLike) -> Study:
         return validated(Study, name_functions(source))
     path = Path(source).expanduser()
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-        if len(text) > MAX_FILE_BYTES:
+        if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError("it is over 16 MB, too large for a study file.")
+        text = as_text(path.read_bytes())
         return validated(Study, {**tomllib.loads(text), "folder": path.resolve().parent})
     except OSError as error:
         raise InputError(f"Cannot read the study {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save the study as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         hint = " Write paths with / or in 'single quotes'." if "\\" in text else ""
         raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None

@@ -10,8 +10,9 @@ from netensemble.ensemble.generate import from_keywords
 from netensemble.ensemble.inputs import Inputs, load_matrix
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError, unknown
+from netensemble.models.factors import stages
 from netensemble.models.model import UserFunction, one_point
-from netensemble.models.rules import RULES, affinity_matrix
+from netensemble.models.rules import RULE_NAMES, affinity_matrix
 from netensemble.models.wiring import Wiring
 
 
@@ -25,8 +26,8 @@ def affinity(network: Any, rule: str | Callable[[Floats], Any]) -> Floats:
     """The affinity matrix K of an undirected network under a rule, with a zero diagonal."""
     if callable(rule):
         rule = UserFunction(getattr(rule, "__name__", "given"), rule)
-    elif rule not in RULES:
-        raise unknown("rule", rule, RULES)
+    elif rule not in RULE_NAMES:
+        raise unknown("rule", rule, RULE_NAMES)
     return affinity_matrix(_one_network(network), rule)
 
 
@@ -38,8 +39,8 @@ def wiring_probabilities(network: Any, *, step: int = 0, **parameters: Any) -> F
     `step` (from 0) and, for a wave, `n_edges`.
     """
     adjacency = _one_network(network)
-    if "origin" in parameters and "n_edges" not in parameters:
-        raise InputError("A wave depends on the length of the growth: give `n_edges`.")
+    if {"origin", "growing_distance"} & parameters.keys() and "n_edges" not in parameters:
+        raise InputError("This model depends on the length of the growth: give `n_edges`.")
     n_start = 0 if "start" not in parameters else int(_one_network(parameters["start"]).sum()) // 2
     experiment = from_keywords({}, {"n_edges": n_start + step + 1, **parameters})
     if experiment.axes.swept:
@@ -54,7 +55,8 @@ def wiring_probabilities(network: Any, *, step: int = 0, **parameters: Any) -> F
         raise InputError(f"`step` must be from 0 to {n_steps - 1}, not {step}.")
     if adjacency.sum() == adjacency.size - len(adjacency):
         raise InputError("Every pair of the network is wired already.")
-    pairs, chances = Wiring(one_point(values, 0), matrices, n_steps).probabilities(adjacency, step)
+    own = next(own for steps, own in stages(matrices, n_steps) if step in steps)
+    pairs, chances = Wiring(one_point(values, 0), own, n_steps).probabilities(adjacency, step)
     half = np.zeros(adjacency.shape)
     half[*pairs.T] = chances / 2
     return half + half.T

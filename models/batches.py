@@ -4,10 +4,10 @@ import numpy as np
 
 from netensemble.models import factors, growth, proposals, simd
 from netensemble.models.arrays import Array, Floats, Ints, Keys
-from netensemble.models.growth import ERROR, ETA, GAMMA, LAM, LOG_SHARE, ZETA
-from netensemble.models.model import Matrices, UserFunction, Values, one_point, runs, some_networks
+from netensemble.models.model import Matrices, Values, one_point, runs, some_networks
 from netensemble.models.rules import FORMULAS, RULES
 from netensemble.models.streams import uniforms
+from netensemble.models.terms import ERROR, ETA, GAMMA, LAM, LOG_SHARE, ZETA, Law, empty_work
 from netensemble.models.topology import empty_topology
 from netensemble.models.wiring import Wiring
 
@@ -29,20 +29,31 @@ def _grow_batch(values: Values, matrices: Matrices, keys: Keys, start: Ints) -> 
     n_start, n_steps = len(start), values["n_edges"] - len(start)
     edges = np.empty((len(keys), values["n_edges"], 2), np.int32)
     edges[:, :n_start] = start
-    n_wired = np.full(len(keys), n_start)
-    if n_steps and not isinstance(values["rule"], UserFunction):
+    for stage, (steps, own) in enumerate(factors.stages(matrices, n_steps)):
+        span = n_start, n_start + steps.start, n_start + steps.stop
+        _draw(values, own, keys + np.uint64(stage), edges, span)
+    return edges
+
+
+def _draw(
+    values: Values, matrices: Matrices, keys: Keys, edges: Array, span: tuple[int, int, int]
+) -> None:
+    n_start, n_given, n_edges = span
+    n_steps, reached = edges.shape[1] - n_start, np.full(len(keys), n_given)
+    # Under a heterochronous factor, the kernel cannot know a term's sum without it.
+    needs_sums = values.get("normalization") == "sum" and "lam" in values
+    if values["rule"] in RULES and not needs_sums:
         law = _law(one_point(values, 0), matrices, n_steps)
-        terms = _terms(values, law)
-        n_terms, width = terms.shape[1], law.pair_logs.shape[-1]
-        net, work = empty_topology(width), growth.empty_work(n_terms, width)
+        batch = growth.Batch(_terms(values, law), keys, edges, span, reached)
+        n_terms, width = batch.terms.shape[1], law.pair_logs.shape[-1]
+        grow = growth.grow_plain if n_terms == 1 and "lam" not in values else growth.grow_any
         table = proposals.empty_proposals(n_terms, width)
-        growth.grow_batch(law, terms, keys, net, work, table, edges, n_start, n_wired)
-    for network in np.flatnonzero(n_wired < edges.shape[1]).tolist():
+        grow(law, batch, empty_topology(width), empty_work(n_terms, width), table)
+    for network in np.flatnonzero(reached < n_edges).tolist():
         wiring = Wiring(one_point(values, network), matrices, n_steps)
         # The inverted key starts a stream that the kernel has not drawn from.
-        draws = uniforms(~keys[network], edges.shape[1])
-        wiring.finish(edges[network], n_start, n_wired[network], draws)
-    return edges
+        draws = uniforms(~keys[network], n_edges)
+        wiring.finish(edges[network, :n_edges], n_start, reached[network], draws)
 
 
 def _padded(array: Array, n_axes: int, dtype: type) -> Array:
@@ -54,7 +65,7 @@ def _padded(array: Array, n_axes: int, dtype: type) -> Array:
     return padded
 
 
-def _law(point: Values, matrices: Matrices, n_steps: int) -> growth.Law:
+def _law(point: Values, matrices: Matrices, n_steps: int) -> Law:
     logs = [factors.distance_logs(point, matrices)]
     if "zeta" in point:
         logs.append(factors.similarity_logs(point, matrices))
@@ -72,12 +83,13 @@ def _law(point: Values, matrices: Matrices, n_steps: int) -> growth.Law:
         frames = _padded(frames, 1 if frames.shape[1] == 1 else 2, np.float64)
 
     rule = RULES[point["rule"]]
-    return growth.Law(
+    return Law(
         n_nodes,
         FORMULAS.index(rule.formula),
         rule.node_property == "clustering",
         point.get("affinity_transform") == "powerlaw",
         point.get("offset", 0.0),
+        point.get("normalization") == "sum",
         pair_logs,
         _padded(pair_logs, 2, np.float32),
         pair_order,
@@ -104,7 +116,7 @@ def _envelopes(frames: Floats) -> tuple[Array, Array]:
     return envelopes, starts[:-1]
 
 
-def _terms(values: Values, law: growth.Law) -> Floats:
+def _terms(values: Values, law: Law) -> Floats:
     """(network, term, column). A product of factors is one term."""
     columns = {"eta": ETA, "gamma": GAMMA, "zeta": ZETA}
     present = [name for name in columns if name in values]
@@ -115,6 +127,7 @@ def _terms(values: Values, law: growth.Law) -> Floats:
             terms[:, term * additive, columns[name]] = values[name]
             if additive and name != "eta":
                 terms[:, term, LOG_SHARE] = np.log2(values["beta" if name == "gamma" else "delta"])
+        terms[:, :, LOG_SHARE] -= terms[:, :, LOG_SHARE].max(axis=1, keepdims=True)
         terms[:, :, LAM] = np.reshape(values.get("lam", 0.0), (-1, 1))
         if not law.powerlaw:
             terms[:, :, GAMMA] *= factors.LOG2_E

@@ -1,5 +1,8 @@
 """The factors of a wiring weight, as base-2 logarithms per unit of their parameter."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from netensemble.models.arrays import Array, Floats
@@ -23,8 +26,17 @@ def _pair_logs(pairs: Array, transform: str, offset: float) -> Floats:
     return log_factor(pairs - pairs.max(), transform)
 
 
+def stages(matrices: Matrices, n_steps: int) -> Iterator[tuple[range, Matrices]]:
+    """Steps, and the matrices in force in them. Growing distances share the steps evenly."""
+    growing = matrices.get("growing_distance", matrices["distance"][None])
+    ends = [-(-n_steps * stage // len(growing)) for stage in range(len(growing) + 1)]
+    for distance, (first, last) in zip(growing, pairwise(ends), strict=True):
+        if first < last:
+            yield range(first, last), {**matrices, "wiring_distance": distance}
+
+
 def distance_logs(point: Values, matrices: Matrices) -> Floats:
-    return _pair_logs(matrices["distance"], point["distance_transform"], 0.0)
+    return _pair_logs(matrices["wiring_distance"], point["distance_transform"], 0.0)
 
 
 def similarity_logs(point: Values, matrices: Matrices) -> Floats:

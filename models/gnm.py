@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from netensemble.models import weights
-from netensemble.models.arrays import Ints, Keys
+from netensemble.models.arrays import Array, Ints, Keys
 from netensemble.models.batches import grow_edges
 from netensemble.models.errors import InputError, unknown
 from netensemble.models.graphs import Graphs
@@ -21,7 +21,7 @@ from netensemble.models.model import (
     require_within,
 )
 from netensemble.models.proposals import MAX_NODES
-from netensemble.models.rules import RULES
+from netensemble.models.rules import RULE_NAMES, RULES
 
 Transform = Literal["powerlaw", "exponential"]
 Origin = int | tuple[float, float, float]  # a node or a position
@@ -35,6 +35,7 @@ PARAMETERS = {
     "affinity_transform": Parameter(Transform, "powerlaw"),
     "offset": Parameter(float, 1e-6),
     "start": Parameter(Matrix),
+    "growing_distance": Parameter(Matrix),
     "lam": Parameter(float),
     "heterochrony": Parameter(Matrix),
     "heterochrony_transform": Parameter(Transform, "powerlaw"),
@@ -42,6 +43,7 @@ PARAMETERS = {
     "sigma": Parameter(float),
     "cumulative": Parameter(bool, True),
     "form": Parameter(Literal["multiplicative", "additive"], "multiplicative"),
+    "normalization": Parameter(Literal["max", "sum"], "max", only_with=("form", "additive")),
     "beta": Parameter(float, only_with=("form", "additive")),
     "similarity": Parameter(Matrix),
     "similarity_transform": Parameter(Transform, "powerlaw"),
@@ -69,13 +71,8 @@ def _distance(values: Values, matrices: Matrices) -> list[str]:
         raise InputError(f"The GNM takes 2 to {MAX_NODES:,} nodes; `distance` has {n_nodes:,}.")
     require(values, "eta", "give the exponent of distance, such as eta = -2")
     if values["distance_transform"] == "powerlaw":
-        n_zeros = distance.size - np.count_nonzero(distance)
-        if n_zeros > n_nodes - np.count_nonzero(distance.diagonal()):
-            i, j = np.argwhere(np.triu(distance == 0, 1))[0]
-            raise InputError(
-                f"`distance` is 0 between nodes {i} and {j} (counted from 0), and 0 has no power. "
-                'Give the distance of every pair, or set distance_transform = "exponential".'
-            )
+        name = "growing_distance" if "growing_distance" in matrices else "distance"
+        _refuse_zeros(name, matrices[name])
 
     n_edges = require(values, "n_edges", "give the total number of edges, or an observed network")
     n_pairs, n_start = n_nodes * (n_nodes - 1) // 2, len(_start_edges(matrices))
@@ -89,13 +86,25 @@ def _distance(values: Values, matrices: Matrices) -> list[str]:
             "It is the total, start edges included: raise it, or use a smaller start network."
         )
     require_within(values, "n_edges", 1)
-    return ["eta", "distance_transform", "n_edges", "form"]
+    return ["eta", "distance_transform", "n_edges", "form"] + ["normalization"] * (
+        values["form"] == "additive"
+    )
+
+
+def _refuse_zeros(name: str, distance: Array) -> None:
+    on_diagonal = distance.diagonal(0, -2, -1)
+    if distance.size - np.count_nonzero(distance) > (on_diagonal == 0).sum():
+        i, j = np.argwhere(np.triu(distance == 0, 1))[0, -2:]
+        raise InputError(
+            f"`{name}` is 0 between nodes {i} and {j} (counted from 0), and 0 has no power. "
+            'Give the distance of every pair, or set distance_transform = "exponential".'
+        )
 
 
 def _affinity(values: Values) -> list[str]:
-    rule = require(values, "rule", f"choose from {', '.join(RULES)}")
-    if rule not in RULES and not isinstance(rule, UserFunction):
-        raise unknown("rule", rule, RULES)
+    rule = require(values, "rule", f"choose from {', '.join(RULE_NAMES)}")
+    if rule not in RULE_NAMES and not isinstance(rule, UserFunction):
+        raise unknown("rule", rule, RULE_NAMES)
     if rule == "spatial":
         return ["rule"]
     require(values, "gamma", f"the rule {rule} needs the exponent of affinity, such as gamma = 0.3")
@@ -174,7 +183,7 @@ def _size(values: Values, matrices: Matrices) -> Size:
     n_nodes, n_edges = len(matrices["distance"]), values["n_edges"]
     seconds = n_edges * (100 + 1.2 * n_nodes) * 1e-9 + n_nodes**2 * 1e-9
     memory = 80 * n_nodes**2
-    if isinstance(values["rule"], UserFunction):
+    if values["rule"] not in RULES or (values.get("normalization") == "sum" and "lam" in values):
         seconds = n_edges * (1e-4 + n_nodes**2 * 2e-8)
     if "lam" in values:
         frames = matrices["heterochrony"].size if "origin" not in values else n_edges * n_nodes
@@ -183,7 +192,7 @@ def _size(values: Values, matrices: Matrices) -> Size:
     if weighted:
         seconds += weights.weight_seconds(values, n_nodes, n_edges)
         memory += weights.weight_memory(values, n_nodes)
-    nested = not weighted and "origin" not in values
+    nested = not weighted and "origin" not in values and "growing_distance" not in matrices
     return Size(n_nodes, n_edges, seconds, memory, weighted=weighted, nested=nested)
 
 

@@ -8,7 +8,7 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import wraps
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from filelock import FileLock
+from numba.core.cgutils import unpack_tuple
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,6 +38,28 @@ def inlined(function: Function) -> Function:
     """
     options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False, **_OPTIONS}
     return cast(Function, numba.njit(**options)(function))
+
+
+def switch(functions: Sequence[Callable[..., None]]) -> Callable[[int, tuple[Any, ...]], None]:
+    """A compiled `call(which, arguments)`. A kernel that takes a function could not be cached."""
+
+    def typer(typing: Any, which: Any, arguments: Any) -> Any:
+        callees = [typing.resolve_value_type(function) for function in functions]
+        signatures = [callee.get_call_type(typing, tuple(arguments), {}) for callee in callees]
+
+        def build(context: Any, builder: Any, _: Any, operands: Any) -> None:
+            unpacked, end = unpack_tuple(builder, operands[1]), builder.append_basic_block()
+            cases = builder.switch(operands[0], end)
+            for number, (callee, signature) in enumerate(zip(callees, signatures, strict=True)):
+                builder.position_at_end(builder.append_basic_block())
+                cases.add_case(number, builder.block)
+                context.get_function(callee, signature)(builder, unpacked)
+                builder.branch(end)
+            builder.position_at_end(end)
+
+        return numba.void(which, arguments), build
+
+    return cast(Callable[[int, tuple[Any, ...]], None], numba.extending.intrinsic(typer))
 
 
 def kernel(function: Function) -> Function:

@@ -60,15 +60,25 @@ def _set_mass(table: Proposals, group: int, row: int, row_sum: int) -> None:
 
 
 @inlined
+def _slack(exponent: int, error: float) -> float:
+    return error + ROUNDING * (abs(exponent) + 2 * BITS)
+
+
+@inlined
 def write_row(table: Proposals, group: int, row: int, peak: float, error: float) -> None:
     """Bound the weights in `table.logs`, whose largest is `peak` and which are off by `error`."""
     width = len(table.logs)
-    if peak < CLOSED / 2:
-        simd.put(table.masses, row, 0.0)
-        simd.put(table.running, row * LANES + LANES - 1, 0)
-        return
-    slack = error + ROUNDING * abs(peak)
-    exponent = np.floor(peak + slack) + (1 - BITS)
+    exponent = simd.get(table.exponents, row)
+    slack = _slack(exponent, error)
+    # The row's exponent usually still fits, and then the processor need not wait for the peak.
+    if not exponent + (BITS - 5) < peak + slack < exponent + BITS:
+        if peak < CLOSED / 2:
+            simd.put(table.masses, row, 0.0)
+            simd.put(table.running, row * LANES + LANES - 1, 0)
+            return
+        exponent = int(np.floor(peak + _slack(int(peak), error))) + (3 - BITS)
+        slack = _slack(exponent, error)
+        simd.put(table.exponents, row, exponent)
     bias = (127 + slack - exponent) * 2.0**23
     sums = simd.splat(np.int32(0), LANES)
     for column in range(0, width, LANES):
@@ -80,14 +90,13 @@ def write_row(table: Proposals, group: int, row: int, peak: float, error: float)
         sums += bounds
     running = simd.running_sum(sums)
     simd.store(table.running, row * LANES, running)
-    simd.put(table.exponents, row, exponent)
     _set_mass(table, group, row, simd.lane(running, LANES - 1))
 
 
 @inlined
 def sure_share(table: Proposals, row: int, bound: int, error: float) -> float:
     """A lower bound on the weight behind `bound`, in the same unit."""
-    slack = error + ROUNDING * (abs(simd.get(table.exponents, row)) + 2 * BITS)
+    slack = _slack(simd.get(table.exponents, row), error)
     return float((bound - 1) * (1 - 1.4 * slack) * 0.94)  # the chords are at most 6.2% too high
 
 
@@ -121,7 +130,7 @@ def _rescale(table: Proposals, group: int) -> None:
 def _find(weights: Array, first: int, width: int, running: simd.Lanes, target: Any) -> int:
     """The position at which the sum passes `target`, going lane by lane, without a branch."""
     lane = min(simd.count_bits(simd.to_bits(running <= target)), LANES - 1)
-    so_far = simd.lane(running, max(lane - 1, 0)) * (lane > 0)
+    so_far = simd.lane(simd.shifted(running), lane)
     passed = 0
     for position in range(first + lane, first + width - LANES, LANES):
         so_far += simd.get(weights, position)

@@ -13,7 +13,6 @@ import numpy as np
 
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.errors import InputError
-from netensemble.models.jit import inlined
 from netensemble.models.model import UserFunction
 
 Formula = Callable[[Any, Any, Any], Any]
@@ -78,23 +77,17 @@ RULES = {
     "clustering_product": Rule(product, "clustering"),
 }
 
+
+def communicability(links: Floats) -> Floats:
+    from scipy.linalg import expm
+
+    return np.asarray(np.maximum(expm(links), 0))  # rounding can leave a tiny negative
+
+
+# Rules of the whole matrix. Like a user's own, they are evaluated afresh at every step.
+MATRIX_RULES = {"communicability": communicability}
+RULE_NAMES = [*RULES, *MATRIX_RULES]
 FORMULAS = list(dict.fromkeys(rule.formula for rule in RULES.values()))
-
-
-def _chain(position: int) -> Callable[[int, Any, Any, Any], Any]:
-    """One compiled function for all formulas, since a kernel that takes one cannot be cached."""
-    formula = inlined(FORMULAS[position])
-    if position == 0:
-        return inlined(lambda which, shared, a, b: formula(shared, a, b))
-    earlier = _chain(position - 1)
-    return inlined(
-        lambda which, shared, a, b: (
-            formula(shared, a, b) if which == position else earlier(which, shared, a, b)
-        )
-    )
-
-
-apply_formula = _chain(len(FORMULAS) - 1)
 
 
 def affinity_matrix(adjacency: Array, rule: str) -> Floats:
@@ -102,6 +95,8 @@ def affinity_matrix(adjacency: Array, rule: str) -> Floats:
     links = adjacency.astype(np.float64)
     if isinstance(rule, UserFunction):
         affinity = _checked(rule, np.array(rule.function(links), np.float64), links.shape)
+    elif rule in MATRIX_RULES:
+        affinity = MATRIX_RULES[rule](links)
     else:
         shared, nodal = links @ links, links.sum(axis=1)
         if RULES[rule].node_property == "clustering":

@@ -226,6 +226,17 @@ def running_sum(_: Any, lanes: Any) -> Any:
     return lanes(lanes), build
 
 
+@_intrinsic
+def shifted(_: Any, lanes: Any) -> Any:
+    """Each lane's value in the next lane, and 0 in the first."""
+
+    def build(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        moved = _indices(range(lanes.count - 1, 2 * lanes.count - 1))
+        return builder.shuffle_vector(ir.Constant(operands[0].type, None), operands[0], moved)
+
+    return lanes(lanes), build
+
+
 def _reduction(combine: Callable[..., Any]) -> Callable[..., Any]:
     def reduce_lanes(_: Any, lanes: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, operands: Any) -> Any:

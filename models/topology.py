@@ -1,14 +1,15 @@
 """A growing network, with what the rules read kept up to date in O(n) an edge."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from netensemble.models import simd
 from netensemble.models.arrays import Array
-from netensemble.models.jit import inlined
+from netensemble.models.jit import inlined, switch
 from netensemble.models.proposals import LANES
-from netensemble.models.rules import apply_formula
+from netensemble.models.rules import FORMULAS, Formula
 
 # Neighbour lists are read this many at a time, so that the loop's length is easy to predict.
 # Unused places name spare rows of `shared`.
@@ -103,15 +104,17 @@ def add_edge(net: Topology, u: int, v: int, clustering: bool) -> int:
     return n_touched
 
 
-@inlined
-def affinity_lanes(net: Topology, formula: int, nodal: Array, node: int, column: int) -> simd.Lanes:
-    """K between `node` and the nodes from `column` on, in the precision of `nodal`."""
-    shared = simd.load(net.shared, node * len(nodal) + column, LANES)
-    own, others = simd.splat(simd.get(nodal, node), LANES), simd.load(nodal, column, LANES)
-    return apply_formula(formula, simd.convert(shared, nodal.dtype), own, others)
+def _over_a_row(formula: Formula) -> Callable[..., None]:
+    compiled = inlined(formula)
+
+    def fill(shared: Array, nodal: Array, node: int, columns: range, out: Array) -> None:
+        own = simd.splat(simd.get(nodal, node), LANES)
+        for column in columns:
+            common = simd.convert(simd.load(shared, node * len(nodal) + column, LANES), nodal.dtype)
+            simd.store(out, column, compiled(common, own, simd.load(nodal, column, LANES)))
+
+    return inlined(fill)
 
 
-@inlined
-def affinity_of(net: Topology, formula: int, u: int, v: int) -> float:
-    lanes = affinity_lanes(net, formula, net.nodal, u, v & -LANES)
-    return float(simd.lane(lanes, v & (LANES - 1)))
+# (formula, (shared, nodal, node, columns, out)): a node's K, in the precision of `nodal`.
+fill_affinities = switch([_over_a_row(formula) for formula in FORMULAS])

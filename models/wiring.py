@@ -13,6 +13,11 @@ from netensemble.models.model import Matrices, Values
 from netensemble.models.rules import affinity_matrix
 
 
+def _powers(logs: Floats, unit: float) -> Floats:
+    with np.errstate(over="ignore"):  # to minus infinity, and so to no weight
+        return np.exp2(logs * unit)
+
+
 class Wiring:
     """The GNM at one point, whose float parameters are scalars."""
 
@@ -42,13 +47,14 @@ class Wiring:
         timing = logs.pop("lam", 0.0)
         if point["form"] == "additive":
             shares = {"eta": 1.0, "gamma": point.get("beta", 0), "zeta": point.get("delta", 0)}
+            if point["normalization"] == "sum":
+                shares = {name: shares[name] / _powers(logs[name], unit).sum() for name in logs}
             terms = [(shares[name], logs[name] + timing) for name in logs if shares[name]]
         else:
             terms = [(1.0, sum(logs.values()) + timing)]
         top = max(term.max() for _, term in terms)
         largest_share = max(share for share, _ in terms)
-        with np.errstate(over="ignore"):
-            weights = sum(s / largest_share * np.exp2((term - top) * unit) for s, term in terms)
+        weights = sum(share / largest_share * _powers(term - top, unit) for share, term in terms)
         return np.column_stack([i, j]), weights / np.sum(weights)
 
     def _affinity_logs(self, affinity: Floats) -> Floats:

@@ -38,7 +38,7 @@ def _read(name: str, source: Any, base: Path, inputs: Inputs) -> Floats:
         nodes = nodes or Nodes.of(matrix)
         checked = symmetric(matrix, signed=name == "similarity", hollow=is_network)
         found.append(nodes.arrange(checked))
-    if name == "heterochrony":
+    if name in ("heterochrony", "growing_distance"):
         return np.stack(found)
     if len(found) > 1:
         raise InputError(f"`{name}` must be one matrix, but it is a stack of {len(found)}.")

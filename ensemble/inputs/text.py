@@ -23,12 +23,16 @@ _NETWORKX_ATTRIBUTES = re.compile(
 )
 
 
-def decoded(path: Path, request: Request) -> str:
+def as_text(content: bytes) -> str:
     from bs4 import UnicodeDammit
 
+    return UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
+
+
+def decoded(path: Path, request: Request) -> str:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise request.error("is past the limit of 1 GiB for text. Save it as .npy or sparse .npz.")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup or ""
+    text = as_text(path.read_bytes())
     if "\0" in text:
         raise request.error(
             "is not text, and its name does not end in .mat, .npy, .npz or .xlsx. "

@@ -60,16 +60,16 @@ def test_bad_input_is_one_message(study):
     assert not study.with_suffix(".zarr").exists()
 
 
-def test_a_study_saved_on_windows_is_the_same(study):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_study_saved_on_windows_is_the_same(study, encoding):
     clean = read_study(study)
-    study.write_bytes(STUDY.replace("\n", "\r\n").encode("utf-8-sig"))
+    study.write_bytes(STUDY.replace("\n", "\r\n").encode(encoding))
     assert read_study(study) == clean
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (STUDY.encode("utf-16"), "Save the study as UTF-8"),
         (STUDY.replace("brain.npz#A", r"C:\data\A.csv").encode(), "single quotes"),
         (STUDY.replace("= 3\n", "3\n").encode(), "line 2"),
         (b"", "`model` is missing"),

@@ -34,7 +34,9 @@ def assert_follows_the_formula(replicates=100, n_edges=60, frames=None, **parame
     for step, (i, j) in enumerate(edges.values.transpose(1, 2, 0)):
         if step >= n_start:
             H = None if frames is None else frames[step - n_start]
-            p = gnm.probabilities(A, H, distance=D, **parameters)
+            stages = parameters.get("growing_distance", [D])
+            distance = stages[(step - n_start) * len(stages) // (n_edges - n_start)]
+            p = gnm.probabilities(A, H, distance=distance, **parameters)
             own = p[rows, NUMBER[i, j]][:, None]
             assert own.min() > 1e-10
             ranks.append(
@@ -119,6 +121,28 @@ def test_heterochronous_counts_fit(lam):
     plain = {"rule": "matching", "eta": -2, "gamma": 0.2, "lam": lam}
     assert_second_edge_is_exact(frames=FRAMES, heterochrony=FRAMES, **plain)
     assert_second_edge_is_exact(frames=gnm.wave(D[0], 40, 2), origin=0, sigma=40, **plain)
+
+
+@pytest.mark.parametrize("timing", [{}, {"lam": 2, "heterochrony": FRAMES}])
+def test_terms_divided_by_their_sums(timing):
+    model = {"rule": "matching", "eta": -3, "gamma": 2, "form": "additive", "normalization": "sum"}
+    model |= {"beta": 0.7, "similarity": SIMILARITY, "similarity_shift": 1, "zeta": 5, "delta": 2}
+    assert_follows_the_formula(frames=timing.get("heterochrony"), **model, **timing)
+    if not timing:
+        assert_second_edge_is_exact(**model)
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"form": "additive", "beta": 1}, {"lam": 2, "heterochrony": FRAMES}]
+)
+def test_distances_that_grow(more):
+    stages = np.array([brains.distances(N, seed) for seed in range(7)])
+    model = {"rule": "matching", "eta": -4, "gamma": 0.3, "start": brains.network(D, 10), **more}
+    assert_follows_the_formula(frames=more.get("heterochrony"), growing_distance=stages, **model)
+
+
+def test_the_communicability_rule():
+    assert_follows_the_formula(30, rule="communicability", eta=-2, gamma=0.5)
 
 
 def test_a_users_rule_is_drawn_exactly():

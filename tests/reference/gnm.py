@@ -1,5 +1,7 @@
 """The GNM's wiring probabilities, written from the formulas, for a stack of networks."""
 
+from math import factorial
+
 import numpy as np
 from scipy.special import logsumexp, softmax
 
@@ -10,6 +12,8 @@ def affinity(A, rule):
     ki, kj = k[..., :, None], k[..., None, :]
     if rule == "spatial":
         return np.zeros_like(A)
+    if rule == "communicability":
+        return sum(np.linalg.matrix_power(A, k) / float(factorial(k)) for k in range(70))
     if rule == "neighbors":
         return shared
     if rule in ("matching", "matching_dice"):
@@ -56,7 +60,8 @@ def probabilities(A, H=None, *, distance, rule, eta, gamma=0, offset=1e-6, **mor
         shifted = more["similarity"] + more.get("similarity_shift", 0)
         terms.append((more.get("delta"), log_f(shifted, more["zeta"], "similarity", offset)))
     if more.get("form") == "additive":
-        scaled = [np.log(c) + x - x.max(-1, keepdims=True) for c, x in terms if c]
+        size = logsumexp if more.get("normalization") == "sum" else np.max
+        scaled = [np.log(c) + x - size(x, axis=-1, keepdims=True) for c, x in terms if c]
         logs = logsumexp(scaled, axis=0)
     else:
         logs = sum(x for _, x in terms)

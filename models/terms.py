@@ -1,0 +1,142 @@
+"""A term of the wiring weight as the growth kernel sees it: exactly, and as rows of bounds."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from netensemble.models import proposals, simd
+from netensemble.models.arrays import Array
+from netensemble.models.jit import inlined
+from netensemble.models.proposals import CLOSED, LANES, Proposals
+from netensemble.models.topology import Topology, fill_affinities
+
+# The columns of a term: its exponents, its share of an additive sum, and its bounds' error.
+ETA, ZETA, GAMMA, LAM, LOG_SHARE, ERROR = range(6)
+
+
+class Law(NamedTuple):
+    """What the networks of a batch have in common."""
+
+    n_nodes: int
+    formula: int
+    clustering: bool
+    powerlaw: bool
+    offset: float
+    by_sum: bool  # the additive form divides each term by its sum, not by its maximum
+    pair_logs: Array  # (ETA or ZETA, node, node)
+    rough_pair_logs: Array
+    pair_order: Array  # (ETA or ZETA, rank): pairs by rising logarithm; for the additive form
+    frames: Array  # (step, node or 1, node): the heterochronous logarithms; no steps if none
+    envelopes: Array  # (highest or lowest, window, node or 1, node): of the frames in a window
+    first_window: Array  # (level,): where the windows of 2**level steps begin in `envelopes`
+
+
+class Work(NamedTuple):
+    fixed: Array  # (term, node, node): the rough logarithm of all but affinity; CLOSED if wired
+    stamps: Array  # (term, node): when the node was last touched
+    pending: Array  # (place, term or node): rows to write before the next draw
+    strongest: Array  # (node,): at least the largest signed K among the pairs that it owns
+    ranks: Array  # (ETA or ZETA,): how many pairs at the favoured end of `pair_order` are wired
+    scales: Array  # (term,): the logarithm of each term's multiplier
+    chances: Array  # (term,)
+    affinities: Array  # (node,): one node's
+    stream: Array
+
+
+def empty_work(n_terms: int, width: int) -> Work:
+    return Work(
+        simd.aligned((n_terms, width, width), np.float32),
+        simd.aligned((n_terms, width), np.int32),
+        np.zeros((2 * n_terms * width, 2), np.int64),
+        simd.aligned((width,), np.float64),
+        np.zeros(2, np.int64),
+        np.zeros(n_terms),
+        np.zeros(n_terms),
+        simd.aligned((width,), np.float64),
+        np.zeros(4, np.uint64),
+    )
+
+
+@inlined
+def fill_fixed(law: Law, terms: Array, net: Topology, work: Work, window: int) -> None:
+    """Set `work.fixed`, with the heterochronous factor at its highest in `window`."""
+    width, n_rows = len(net.degrees), law.frames.shape[1]
+    for term in range(len(terms)):
+        eta, zeta, lam = terms[term, ETA], terms[term, ZETA], terms[term, LAM]
+        envelope = ((lam < 0) * law.envelopes.shape[1] + window) * n_rows * width
+        for node in range(law.n_nodes):
+            for column in range(0, width, LANES):
+                pair = node * width + column
+                logs = simd.load(law.rough_pair_logs, pair, LANES) * eta
+                if zeta:
+                    logs += simd.load(law.rough_pair_logs, width * width + pair, LANES) * zeta
+                if lam and n_rows == 1:
+                    others = simd.load(law.envelopes, envelope + column, LANES)
+                    logs += np.maximum(others, simd.get(law.envelopes, envelope + node)) * lam
+                elif lam:
+                    logs += simd.load(law.envelopes, envelope + pair, LANES) * lam
+                logs = simd.select(simd.load(net.linked, pair, LANES) > 0, CLOSED, logs)
+                simd.store(work.fixed, term * width * width + pair, logs)
+
+
+@inlined
+def owned(work: Work, stamp: int, term: int, column: int) -> simd.Lanes:
+    """Which pairs, from `column` on, belong to the node with this stamp."""
+    return simd.load(work.stamps, term * work.stamps.shape[1] + column, LANES) < stamp
+
+
+@inlined
+def fill_exact(law: Law, net: Topology, work: Work, node: int, columns: range) -> None:
+    """Set `work.affinities` in the vectors that start at `columns`."""
+    fill_affinities(law.formula, (net.shared, net.nodal, node, columns, work.affinities))
+
+
+@inlined
+def write_row(
+    law: Law, terms: Array, net: Topology, work: Work, table: Proposals, term: int, node: int
+) -> None:
+    """Bound the open pairs that a node owns."""
+    width, gamma = len(net.degrees), terms[term, GAMMA]
+    row = term * width + node
+    columns, logs = range(0, width, LANES), table.logs
+    if law.clustering:  # their differences cancel, so they need double precision
+        fill_exact(law, net, work, node, columns)
+        for column in columns:
+            exact = simd.load(work.affinities, column, LANES)
+            simd.store(logs, column, simd.convert(exact, np.float32))
+    else:
+        fill_affinities(law.formula, (net.shared, net.rough_nodal, node, columns, logs))
+    peak, powerlaw = simd.splat(CLOSED, LANES), simd.from_bits(-np.int64(law.powerlaw), LANES)
+    stamp = simd.get(work.stamps, row)
+    for column in columns:
+        affinity = simd.load(logs, column, LANES)
+        affinity = simd.select(powerlaw, proposals.rough_log2(affinity + law.offset), affinity)
+        weights = simd.fma(affinity, gamma, simd.load(work.fixed, row * width + column, LANES))
+        weights = simd.select(owned(work, stamp, term, column), weights, CLOSED)
+        simd.store(logs, column, weights)
+        peak = np.maximum(peak, weights)
+    proposals.write_row(table, term, row, simd.largest(peak), terms[term, ERROR])
+
+
+@inlined
+def affinity_log(law: Law, affinity: float) -> float:
+    return math.log2(affinity + law.offset) if law.powerlaw else affinity
+
+
+@inlined
+def log_weight(
+    law: Law, terms: Array, net: Topology, work: Work, term: int, step: int, u: int, v: int
+) -> float:
+    logs = terms[term, ETA] * law.pair_logs[ETA, u, v]
+    if terms[term, ZETA]:
+        logs += terms[term, ZETA] * law.pair_logs[ZETA, u, v]
+    if terms[term, GAMMA]:
+        fill_exact(law, net, work, u, range(v & -LANES, v + 1, LANES))
+        affinity = work.affinities[v]
+        logs += terms[term, GAMMA] * affinity_log(law, affinity)
+    if terms[term, LAM] and law.frames.shape[1] == 1:
+        logs += terms[term, LAM] * max(law.frames[step, 0, u], law.frames[step, 0, v])
+    elif terms[term, LAM]:
+        logs += terms[term, LAM] * law.frames[step, u, v]
+    return float(logs)
