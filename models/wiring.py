@@ -4,6 +4,8 @@ This serves `wiring_probabilities`, users' own rules, and parameters so large th
 kernel's single-precision bounds tell it nothing.
 """
 
+from typing import Any
+
 import numpy as np
 
 from netensemble.models import factors
@@ -49,7 +51,9 @@ class Wiring:
             shares = {"eta": 1.0, "gamma": point.get("beta", 0), "zeta": point.get("delta", 0)}
             if point["normalization"] == "sum":
                 shares = {name: shares[name] / _powers(logs[name], unit).sum() for name in logs}
-            terms = [(shares[name], logs[name] + timing) for name in logs if shares[name]]
+            terms: list[tuple[float, Any]] = [
+                (shares[name], logs[name] + timing) for name in logs if shares[name]
+            ]
         else:
             terms = [(1.0, sum(logs.values()) + timing)]
         top = max(term.max() for _, term in terms)

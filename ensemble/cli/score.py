@@ -40,7 +40,7 @@ def score(
     preparation: dict[str, Any],
 ) -> None:
     """Score a store's networks against new subjects or criteria, or add measures to it."""
-    flags = {"fingerprint": fingerprint, "edge_recovery": edge_recovery}
+    flags: dict[str, Any] = {"fingerprint": fingerprint, "edge_recovery": edge_recovery}
     ne.rescore(
         store,
         observed[0] if observed and len(observed) == 1 else observed,
@@ -49,7 +49,7 @@ def score(
         measures=_split(measure),
         workers=workers,
         scheduler=scheduler,
-        **{name: True for name, wanted in flags.items() if wanted},
+        **{name: wanted for name, wanted in flags.items() if wanted},
         **preparation,
     )
     show_status(store, as_json)
