@@ -95,8 +95,8 @@ def _scheduler(programs: Programs) -> Iterator[Figure]:
     scheduler = psutil.Process(programs.scheduler(port).pid)
     for _ in range(2):
         programs.worker(port)
-    n_tasks, real = 3000, (tasks.run_blocks, tasks.complaint)
-    tasks.run_blocks, tasks.complaint = lambda *_: None, lambda _: None
+    n_tasks, real = 3000, (tasks.run_blocks, tasks.check)
+    tasks.run_blocks, tasks.check = lambda *_: None, lambda *_: None
     try:
         with Client(f"127.0.0.1:{port}", timeout=60) as client:
             client.wait_for_workers(2)
@@ -108,7 +108,7 @@ def _scheduler(programs: Programs) -> Iterator[Figure]:
             driver_seconds = (time.process_time() - before[0]) / n_tasks
             scheduler_seconds = (sum(scheduler.cpu_times()[:2]) - before[1]) / n_tasks
     finally:
-        tasks.run_blocks, tasks.complaint = real
+        tasks.run_blocks, tasks.check = real
     yield Figure("a block of the billion", block_seconds, "s")
     yield Figure("the scheduler's cost per task", 1e3 * scheduler_seconds, "ms")
     yield Figure("the driver's cost per task", 1e3 * driver_seconds, "ms")

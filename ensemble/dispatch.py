@@ -90,8 +90,8 @@ class Dispatcher:
         return waiting
 
     def _submit(self, work: tasks.Work) -> None:
-        task = _sealed(partial(tasks.run_blocks, self.job, work))
-        future = self._ask(self.client.submit, task, key=f"block-{uuid.uuid4().hex}")
+        load = _loader(partial(tasks.run_blocks, self.job, work))
+        future = self._ask(self.client.submit, lambda: load()(), key=f"block-{uuid.uuid4().hex}")
         self._running[future] = work
         future.add_done_callback(self._ended.put)
 
@@ -105,7 +105,7 @@ class Dispatcher:
                 self.on_done(block)
         elif error is None:  # cancelled, as by a scheduler that started again
             self._again.extend(work)
-        elif isinstance(error, StoreInUse):
+        elif isinstance(error, StoreInUse | tasks.UnfitWorker):
             raise error
         elif isinstance(error, KilledWorker):
             if work[0][0] == self._alone:
@@ -117,7 +117,7 @@ class Dispatcher:
             self._again.extend(work)
         else:
             self._count_workers(at_once=True)
-            self._check_workers()
+            self._check_workers()  # a newcomer may have been unable even to load the task
             for block, last in work:
                 self._attempts[block] += len(work) == 1
                 if self._attempts[block] < ATTEMPTS:
@@ -166,34 +166,41 @@ class Dispatcher:
                 f"The scheduler has had no workers for {self.patience:.0f} s. Start some, {_AGAIN}"
             )
 
-    def _on(self, workers: Collection[str], task: Callable[[], Any], seconds: float) -> Any:
+    def _on(self, workers: Collection[str], task: Callable[[str], Any], seconds: float) -> Any:
+        """What `task` returns or raises on each worker, given the worker's address."""
+        load = _loader(task)
+
+        def call(dask_worker: Any) -> Any:
+            return load()(dask_worker.address)
+
         options = {"workers": list(workers), "on_error": "return", "callback_timeout": seconds}
-        return self._ask(self.client.run, _sealed(task), **options) if workers else {}
+        return self._ask(self.client.run, call, **options) if workers else {}
 
     def _check_workers(self) -> None:
         """Those that are new since the last check."""
-        new, question = self._roster.keys() - self._checked, partial(tasks.complaint, self.job)
+        new = self._roster.keys() - self._checked
         self._checked |= new
-        for worker, reason in self._on(new, question, self._time_left(600)).items():
-            if isinstance(reason, OSError):  # it has just left
-                continue
-            if isinstance(reason, BaseException):
-                reason = f"cannot load {self.job.software}: {reason!r}. Install the same version"
-            if reason:
-                raise RunError(f"The worker {worker} {reason}.")
+        errors = self._on(new, partial(tasks.check, self.job), self._time_left(600))
+        for worker, error in errors.items():
+            if isinstance(error, RunError):
+                raise error
+            if error and not isinstance(error, OSError):  # OSError: it has just left
+                raise tasks.UnfitWorker(
+                    f"The worker {worker} cannot load {self.job.software}: {error!r}. "
+                    "Install the same version."
+                )
 
     def _stop(self) -> None:
         """A task that this misses is stopped by the end of the lease."""
-        limit = time.monotonic() + _GRACE_SECONDS
+        limit, token = time.monotonic() + _GRACE_SECONDS, self.job.token
         with suppress(RunError):
-            self._on(self._roster, partial(tasks.stop, self.job.token), _GRACE_SECONDS)
+            self._on(self._roster, lambda _: tasks.stop(token), _GRACE_SECONDS)
             while not all(future.done() for future in self._running) and time.monotonic() < limit:
                 time.sleep(0.02)
         for future in self._running:
             future.release()
 
 
-def _sealed(task: Callable[[], Any]) -> Callable[[], Any]:
+def _loader(task: Callable[..., Any]) -> Callable[[], Any]:
     """The scheduler then needs no netensemble, and a worker that lacks it reports so and lives."""
-    content = cloudpickle.dumps(task)
-    return lambda: pickle.loads(content)()
+    return partial(pickle.loads, cloudpickle.dumps(task))

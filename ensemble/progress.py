@@ -20,6 +20,7 @@ class Progress:
     def __init__(self, done: int, total: int, enabled: bool) -> None:
         self.done, self.first, self.total = done, done, total
         self.start = self.last_line = time.monotonic()
+        self.last_done = done
         interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
         self.lines = enabled and not interactive
         self.bar = tqdm(
@@ -35,17 +36,17 @@ class Progress:
         self.done += n_networks
         self.bar.update(n_networks)
         if time.monotonic() - self.last_line > _LINE_SECONDS:
-            self._line()
+            self._line(self.last_line, self.last_done)  # a wait in a queue soon drops out
 
-    def _line(self) -> None:
-        self.last_line = time.monotonic()
-        rate = (self.done - self.first) / (self.last_line - self.start)
-        if self.lines and rate:
+    def _line(self, since: float, done_then: int) -> None:
+        self.last_line, self.last_done = time.monotonic(), self.done
+        if self.lines and self.done > done_then:
+            rate = (self.done - done_then) / max(self.last_line - since, 1e-3)
             left = tqdm.format_interval((self.total - self.done) / rate)
             log.info(f"{self.done:,} of {self.total:,} networks, {rate:,.1f} a second, {left} left")
 
     def close(self) -> None:
-        self._line()
+        self._line(self.start, self.first)
         self.bar.close()
 
 

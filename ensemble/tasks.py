@@ -1,20 +1,21 @@
 """What runs on a worker. It reads its inputs from the store, and writes its results there."""
 
+import socket
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 import netensemble
-from netensemble.ensemble.errors import DamagedStore, RunError, StoreError, StoreInUse
+from netensemble.ensemble.errors import DamagedStore, RunError, StoreError
 from netensemble.ensemble.evaluation import Evaluator
 from netensemble.ensemble.store.group import Store
 from netensemble.ensemble.store.inputs import load_experiment
-from netensemble.ensemble.store.lease import Lease, is_held
+from netensemble.ensemble.store.lease import Lease, fence, is_held
 from netensemble.ensemble.store.manifest import Block
 from netensemble.ensemble.store.marks import NEVER
 from netensemble.ensemble.store.revise import is_superseded
@@ -24,7 +25,6 @@ from netensemble.models.streams import STREAM_VERSION
 
 Work = list[tuple[Block, int]]  # each block with the revision under which it was last finished
 
-_TRUST_SECONDS = 0.2  # for which one look at the lease allows writes
 _PAUSE_SECONDS = 1.0  # after the store has failed
 
 _loading = threading.Lock()
@@ -33,6 +33,10 @@ _stopped: set[str] = set()
 
 class Stopped(Exception):
     """The driver asked for no more work."""
+
+
+class UnfitWorker(RunError):
+    """A worker that would give other results, or cannot store them."""
 
 
 def software() -> str:
@@ -49,42 +53,32 @@ class Job:
     functions: dict[str, Callable[..., Any]] = field(compare=False)
 
 
-class _FencedStore(Store):
-    """Stops a task that has outlived its run, before it can undo the work of a later one."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__(job.url)
-        self.job, self.trusted_until = job, 0.0
-
-    def write(self, path: str, region: Any, values: Any) -> None:
-        if (now := time.time()) > self.trusted_until:  # this clock goes on while a laptop sleeps
-            if not is_held(self, self.job.lease) or is_superseded(self, self.job.revision):
-                raise StoreInUse(
-                    f"This run has lost its lease on {self.url}, and another may have taken "
-                    "over. `netensemble status` shows how far the store is."
-                )
-            self.trusted_until = now + _TRUST_SECONDS
-        super().write(path, region, values)
-
-
-def complaint(job: Job) -> str | None:
-    """Why this process cannot work on the job."""
+def check(job: Job, address: str) -> None:
+    """Raise if this worker cannot work on the job."""
+    worker = f"The worker {address} on {socket.gethostname()}"
     if software() != job.software:
-        return f"has {software()}, and this run has {job.software}. Install the same version"
+        raise UnfitWorker(
+            f"{worker} has {software()}, and this run has {job.software}. Install the same version."
+        )
     try:
         # A copy of the store on the worker's own disk would lack this run's lease.
-        if is_held(Store(job.url), job.lease):
-            return None
-    except (RunError, InputError) as error:
-        return f"cannot read the store. {str(error).rstrip('.')}"
-    return f"does not see the store at {job.url}. Put its folder on a shared disk, or use S3"
+        sees_store = is_held(Store(job.url), job.lease)
+    except (StoreError, InputError) as error:
+        raise StoreError(f"{worker} cannot read the store. {error}") from None
+    if not sees_store:
+        raise UnfitWorker(
+            f"{worker} does not see the store at {job.url}, with this run's lease beside it. "
+            "Put their folder on a shared disk, or use S3."
+        )
 
 
 @lru_cache(4)
 def _load(job: Job) -> tuple[Store, Evaluator]:
-    if reason := complaint(job):  # workers may join after the driver's own check
-        raise RunError(f"The worker {reason}.")
-    store = _FencedStore(job)
+    from distributed import get_worker
+
+    check(job, get_worker().address)  # workers may join after the driver's own check
+    store = Store(job.url)
+    store.fence = fence(store, job.lease, partial(is_superseded, store, job.revision))
     manifest = store.manifest(job.revision)
     evaluator = Evaluator(load_experiment(store, manifest, job.functions), manifest)
     threadpool_limits(1)

@@ -3,7 +3,7 @@
 import errno
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -44,6 +44,7 @@ class Store:
         if not self.is_local and not urlsplit(url).path.strip("/"):
             raise InputError(f"Name a folder in the bucket, such as {url.rstrip('/')}/sweep.zarr.")
         self.url = str(Path(url).expanduser().resolve()) if self.is_local else url.rstrip("/")
+        self.fence: Callable[[], None] = lambda: None  # raises if writing is no longer allowed
         self._arrays: dict[str, zarr.Array[Any]] = {}
         self._writable: dict[str, zarr.Array[Any]] = {}
         self._manifests: dict[int, Manifest] = {}
@@ -75,6 +76,8 @@ class Store:
     def guard(self, action: str) -> Iterator[None]:
         """Storage libraries raise errors of their own: say what they mean for the user."""
         try:
+            if action == "write to":
+                self.fence()
             yield
         except (InputError, RunError, MemoryError):
             raise

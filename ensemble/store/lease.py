@@ -13,7 +13,7 @@ import socket
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +30,10 @@ WHOLE, SETUP = "all", "setup"
 HEARTBEAT_SECONDS = 10.0
 SILENCE_SECONDS = 90.0  # after which a holder on another host counts as dead
 _PATIENCE_SECONDS = 1.0, 10.0  # for an earlier rival to step back, and for a later one
+_TRUST_SECONDS = 0.2  # for which one look at a lease allows writes
 _JITTER = random.SystemRandom()
+
+_own_tokens: set[str] = set()
 
 
 class Lease(NamedTuple):
@@ -88,6 +91,8 @@ def _last_beat(store: Store, lease: Lease) -> float:
 
 
 def _is_alive(store: Store, lease: Lease, now: float) -> bool:
+    if lease.is_nearby and int(lease.pid) == os.getpid():
+        return lease.token in _own_tokens
     if lease.is_nearby:
         started = _started(int(lease.pid))
         return bool(started) and abs(int(started) - int(lease.started)) <= 2
@@ -113,6 +118,25 @@ def is_held(store: Store, lease: Lease) -> bool:
     return False
 
 
+def fence(
+    store: Store, lease: Lease, is_stale: Callable[[], bool] = lambda: False
+) -> Callable[[], None]:
+    """For `Store.fence`: stops a writer that has outlived its lease from undoing later work."""
+    trusted_until = 0.0
+
+    def check() -> None:
+        nonlocal trusted_until
+        if (now := time.time()) > trusted_until:  # this clock goes on while a laptop sleeps
+            if not is_held(store, lease) or is_stale():
+                raise StoreInUse(
+                    f"This run has lost its lease on {store.url}, and another may have taken "
+                    "over. `netensemble status` shows how far the store is."
+                )
+            trusted_until = now + _TRUST_SECONDS
+
+    return check
+
+
 def write_beside(store: Store, path: str, content: bytes = b"") -> None:
     with store.guard("write beside"):
         for last_try in *[False] * 9, True:  # a run that ends removes the folder if it is empty
@@ -126,11 +150,23 @@ def write_beside(store: Store, path: str, content: bytes = b"") -> None:
                     raise
 
 
-def _withdraw(store: Store, lease: Lease) -> None:
-    with suppress(StoreError), store.guard("write beside"):  # or it is reclaimed as a dead one's
-        store.files.rm_file(store.url + lease.path)
-        if store.is_local:
+def _withdraw(store: Store, lease: Lease) -> bool:
+    """False if the store does not answer."""
+    try:
+        with store.guard("write beside"), suppress(FileNotFoundError):
+            store.files.rm_file(store.url + lease.path)
+    except StoreError:
+        return False
+    if store.is_local:
+        with suppress(OSError):
             os.rmdir(store.url + SIDECAR)
+    return True
+
+
+def _withdraw_later(store: Store, lease: Lease) -> None:
+    """A notebook outlives its run, so others would not take the lease for a dead holder's."""
+    while not _withdraw(store, lease):
+        time.sleep(HEARTBEAT_SECONDS)
 
 
 def _rivals(store: Store, own: Lease, now: float) -> list[Lease]:
@@ -152,7 +188,10 @@ def _acquire(store: Store, own: Lease, deadline: float) -> None:
     is_claimed, first_beats = True, dict[Lease, float]()
     while (rivals := _rivals(store, own, time.time() + skew)) or not is_claimed:
         is_claimed = not rivals or own.token < rivals[0].token
-        (write_beside(store, own.path) if is_claimed else _withdraw(store, own))
+        if is_claimed:
+            write_beside(store, own.path)
+        else:
+            _withdraw(store, own)
         if not rivals:
             continue
         if time.monotonic() - start > _PATIENCE_SECONDS[is_claimed]:
@@ -191,12 +230,18 @@ def leased(store: Store, scope: str, study: str, deadline: float = math.inf) -> 
     own = Lease(scope, study, socket.gethostname(), _space(), str(pid), _started(pid), token)
     released = threading.Event()
     heart = threading.Thread(target=_beat, args=(store, own, released), daemon=True)
+    outer_fence = store.fence
     try:
+        _own_tokens.add(token)
         _acquire(store, own, deadline)
         heart.start()
+        store.fence = fence(store, own)
         yield own
     finally:
+        store.fence = outer_fence
+        _own_tokens.discard(token)
         released.set()
         if heart.is_alive():
             heart.join()
-        _withdraw(store, own)
+        if not _withdraw(store, own):
+            threading.Thread(target=_withdraw_later, args=(store, own), daemon=True).start()

@@ -73,7 +73,9 @@ def test_workers_retire_at_their_wall_time_and_the_sweep_goes_on(
     """The first job is too short for any block: its worker is stuck in an import."""
     slow = "mkdir first && export PYTHONPATH=$PWD/slow"
     (tmp_path / "slow").mkdir()
-    (tmp_path / "slow" / "netensemble.py").write_text("import time\ntime.sleep(600)")
+    (tmp_path / "slow" / "netensemble.py").write_text(
+        "import os, time\ntime.sleep(19)\nos._exit(0)"
+    )
     driver = queued(f"job_script_prologue = [{slow!r}]", jobs=1, walltime="20s")
     assert driver.wait(200) == 0, driver.output()
     assert contents(tmp_path / "s.zarr") == local_run

@@ -211,6 +211,35 @@ def test_a_silent_holder_that_wakes_up_writes_nothing(sweep, monkeypatch):
     assert files(sweep.store) == before
 
 
+def test_a_lease_that_was_taken_away_allows_no_writes(sweep):
+    sweep.finish()
+    store = Store(sweep.store)
+    with lease.leased(store, lease.WHOLE, "study") as held:
+        os.remove(store.url + held.path)
+        with pytest.raises(StoreInUse, match="lost its lease"):
+            store.remove("/edges")
+    sweep.assert_undisturbed()
+
+
+def test_a_lease_that_this_process_left_behind_does_not_keep_it_out(sweep):
+    store = Store(sweep.store)
+    with lease.leased(store, lease.WHOLE, "study") as held:
+        pass
+    lease.write_beside(store, held.path)
+    sweep.finish()
+    sweep.assert_undisturbed()
+
+
+def test_a_search_survives_kills(sweep):
+    text = sweep.study.read_text().replace("[-3, -2, -1]", "{ start = -3, stop = 0 }")
+    text = text.replace("[0.1, 0.3]", "0.3").replace('["spatial", "matching"]', '"matching"')
+    sweep.study.write_text(f"{text}\n[search]\nrounds = 3\npoints = 4")
+    for moment in 100, 30:
+        assert ended(sweep.start(die_at=moment)) == -signal.SIGKILL
+    assert ne.status(sweep.store).state == "unfinished"
+    assert_same(sweep.finish(), run(sweep.study))
+
+
 def test_a_full_disk(sweep):
     with ExitStack() as stack:
         try:

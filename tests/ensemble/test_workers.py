@@ -49,7 +49,7 @@ def test_a_worker_of_another_version_is_named_before_any_work(tmp_path, client):
 
     [address] = client.run(set_version, "0.0.1")
     try:
-        with pytest.raises(RunError, match=f"{address} has netensemble 0.0.1.*same version"):
+        with pytest.raises(RunError, match=f"{address} on .* has netensemble 0.0.1.*same version"):
             run(brains.study(), tmp_path / "s.zarr", client=client)
     finally:
         client.run(set_version, ne.__version__)
@@ -96,7 +96,7 @@ def test_a_worker_with_its_own_copy_of_the_store_is_named(tmp_path, client, smal
     run(brains.study(), tmp_path / "s.zarr", part="1/2")
     shutil.copytree(tmp_path / "s.zarr", tmp_path / "copy.zarr")
     [address] = client.run(mount, str(tmp_path / "s.zarr"), str(tmp_path / "copy.zarr"))
-    with pytest.raises(RunError, match=f"{address} does not see the store"):
+    with pytest.raises(RunError, match=f"{address} on .* does not see the store"):
         run(brains.study(), tmp_path / "s.zarr", client=client)
     assert n_marks(tmp_path / "copy.zarr") == 5
 
