@@ -171,3 +171,11 @@ def whole_sweep() -> Iterator[Figure]:
 def measure() -> Iterator[Figure]:
     for part in main_job, variants, sizes, efficiency, whole_sweep:
         yield from part()
+
+
+def scaling() -> Iterator[Figure]:
+    """For a machine with many cores: `python benchmarks/run.py sweep:scaling`."""
+    command(1, os.cpu_count())  # compiles
+    for workers in (2**power for power in range(os.cpu_count().bit_length())):
+        rate = 130_100 * 2 * workers / command(2 * workers, workers)[0]
+        yield Figure(f"`run` on {workers} workers, start to exit", rate, "networks/s")
