@@ -55,6 +55,7 @@ def parameter_figure(ranked: Ranked, parameters: Sequence[str]) -> Figure:
                 if along in used:
                     ends = own[f"{along}_low"], own[f"{along}_high"]
                     lines(own[across], *ends, color="0.85", linewidth=0.7, zorder=0)
+        axes.locator_params(nbins=5)
         axes.scatter(own[x], own[y], 14, counts, norm=scale, linewidths=0)
         axes.set_xlabel(SYMBOLS.get(x, x.replace("_", " ")))
         axes.set_ylabel(SYMBOLS.get(y, y.replace("_", " ")))

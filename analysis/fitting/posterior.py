@@ -78,8 +78,7 @@ class _Rounds:
             return None
         sample, weights, regressed = posterior
         point = sample[medoid(sample, weights)] if regressed else self._lowest_on_average(sample)
-        tails = [(1 - INTERVAL) / 2, (1 + INTERVAL) / 2]
-        low, high = np.quantile(sample, tails, axis=0, weights=weights, method="inverted_cdf")
+        low, high = _lower_end(sample, weights), -_lower_end(-sample, weights)
         return Estimate(point, np.minimum(low, point), np.maximum(high, point), regressed)
 
     def _posterior(self, regress: bool) -> tuple[Floats, Floats, bool] | None:
@@ -115,6 +114,14 @@ class _Rounds:
         smoothed = energy[KDTree(places).query(places, _NEIGHBOURS)[1]].mean(axis=1)
         best = points[np.lexsort([energy, smoothed])[:_NEIGHBOURS]]
         return np.asarray(best[medoid(best, np.ones(len(best)))])
+
+
+def _lower_end(sample: Floats, weights: Floats) -> Floats:
+    """Per parameter, the last point inside the tail. The usual quantile is the first one past it,
+    and falls short of its coverage, since importance weights are largest in the tails."""
+    order = sample.argsort(axis=0)
+    n_in_tail = (weights[order].cumsum(axis=0) <= (1 - INTERVAL) / 2).sum(axis=0)
+    return np.asarray(np.sort(sample, axis=0)[np.maximum(n_in_tail - 1, 0), range(sample.shape[1])])
 
 
 def medoid(points: Floats, weights: Floats) -> int:

@@ -12,15 +12,13 @@ _RESAMPLES = 2000
 def ranking(energy: Floats, error: Floats, random: np.random.Generator) -> dict[str, Array]:
     """Per candidate, from each energy (candidate, subject) and its standard error.
 
-    A cohort is resampled by subject. One network has only the noise of its regrown networks.
+    Subjects are resampled, and the energies' own noise is added, which few subjects would hide.
     A candidate that lacks an energy for any subject comes last.
     """
     mean, n_subjects = energy.mean(axis=1), energy.shape[1]
-    if n_subjects > 1:
-        shares = np.full(n_subjects, 1 / n_subjects)
-        resampled = energy @ random.multinomial(n_subjects, shares, _RESAMPLES).T / n_subjects
-    else:
-        resampled = energy + error * random.standard_normal((len(energy), _RESAMPLES))
+    drawn = random.multinomial(n_subjects, np.full(n_subjects, 1 / n_subjects), _RESAMPLES)
+    noise = random.standard_normal((len(energy), _RESAMPLES))
+    resampled = (energy @ drawn.T + np.linalg.norm(error, axis=1)[:, None] * noise) / n_subjects
     ranks, tails = _ranks(resampled), [(1 - INTERVAL) / 2, (1 + INTERVAL) / 2]
     low, high = np.quantile(resampled, tails, axis=1)
     rank_low, rank_high = np.quantile(ranks, tails, axis=1, method="nearest")
