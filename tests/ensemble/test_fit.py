@@ -110,9 +110,13 @@ def test_a_wave_is_fitted_for_each_subject_apart(cohort):
     assert together.lam.sel(subject="a").item() == alone.lam.item()
 
 
-def test_unlike_subjects_do_worse_at_the_others_parameters(fitted):
-    own = fitted.sel(rule="matching", subject=["b", "c"])
-    assert (own.validation_energy > own.energy).all()
+def test_a_held_out_subject_is_scored_at_the_others_parameters():
+    pair = [planted(rule="spatial", eta=eta) for eta in (-5, -1)]
+    fitted = ne.fit(swept(pair, None, {"rule": "spatial"}), **QUICK)
+    at_the_others = {"rule": "spatial", "eta": fitted.eta[1].item(), "gamma": None}
+    expected = swept(pair[0], None, at_the_others, replicates=200).energy.mean().item()
+    assert fitted.validation_energy[0].item() == pytest.approx(expected, abs=0.04)
+    assert (fitted.validation_energy > fitted.energy + 0.1).all()
 
 
 def test_a_store_is_read_in_parts_without_changing_the_fit(result, fitted, monkeypatch):
@@ -237,9 +241,10 @@ def test_a_model_without_distances_is_fitted():
 def test_each_purpose_grows_its_own_networks(result):
     sweep = candidates.Sweep(result, experiment_of(result))
     own = regrowth.Regrowth(regrowth.of_subject(sweep.experiment, 0), sweep.candidates[0])
-    start = sweep.starts()[0][0]
-    energies = {own.energy_at(start.points[0], 2, purpose) for purpose in ("search", "check")}
-    assert len(energies | {start.lowest["energy"]}) == 3
+    point = sweep.starts()[0][0].points[:1]
+    grown = [next(own._grown(point, purpose)).graphs for purpose in ("search", "check")]
+    grown.append(own.experiment.grow(own.candidate.values(point), np.arange(1)))
+    assert len({graphs.edges.tobytes() for graphs in grown}) == 3
 
 
 def test_an_unfinished_store_is_refused(tmp_path):
