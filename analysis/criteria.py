@@ -33,7 +33,7 @@ LENGTHS = ["all", "short", "middle", "long"]
 def ks(observed: Measured, names: Sequence[str]) -> Criterion:
     references = {}
     for name in names:
-        for subject, (values, count) in enumerate(zip(*_samples(observed, name), strict=True)):
+        for subject, (values, count) in enumerate(zip(*samples(observed, name), strict=True)):
             if count == 0 or np.isnan(values[:count]).any():
                 raise InputError(
                     f"`{name}` has {'NaN among its' if count else 'no'} values on observed network "
@@ -44,7 +44,7 @@ def ks(observed: Measured, names: Sequence[str]) -> Criterion:
     def distances(measured: Measured, subjects: Sequence[int]) -> Floats:
         result = np.empty((len(measured.graphs), len(subjects), len(names)))
         for column, name in enumerate(names):
-            values, counts = _samples(measured, name)
+            values, counts = samples(measured, name)
             for row, subject in enumerate(subjects):
                 result[:, row, column] = ks_distances(values, counts, references[name, subject])
         return result
@@ -52,7 +52,7 @@ def ks(observed: Measured, names: Sequence[str]) -> Criterion:
     return distances
 
 
-def _samples(measured: Measured, name: str) -> tuple[Floats, Array]:
+def samples(measured: Measured, name: str) -> tuple[Floats, Array]:
     """The values that KS compares, and how many of them each network has."""
     graphs = measured.graphs
     values = relative_strength(measured) if name == "strength" else measured[name]

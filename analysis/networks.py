@@ -16,11 +16,9 @@ import xarray as xr
 
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.errors import InputError
-from netensemble.models.graphs import NO_NODE, Graphs
+from netensemble.models.graphs import ABSENT, BATCH_EDGES, DONE, NO_NODE, Graphs
 
-_BATCH_EDGES = 2**17
 _CHUNK_BYTES = 2**25
-_ABSENT, _DONE = 0, 1
 _LISTS = ("edges", "edge_weights")
 _FACTS = ("state", "node_count", "is_directed", "edge_count")
 
@@ -63,11 +61,11 @@ def from_matrices(matrices: xr.DataArray) -> xr.Dataset:
         raise InputError("Some nodes were cut from these matrices. Give their `.values` instead.")
     flat, step = matrices.data.reshape(-1, size, size), max(_CHUNK_BYTES // size**2 // 8, 1)
     members = (m for at in range(0, len(flat), step) for m in np.asarray(flat[at : at + step]))
-    edges, weights, state = [], [], np.full(like.size, _DONE)
+    edges, weights, state = [], [], np.full(like.size, DONE)
     for at, padded in enumerate(members):
         matrix, directed = padded[: counts.flat[at], : counts.flat[at]], flags.flat[at]
         if not np.isfinite(matrix).all():
-            matrix, state[at] = np.zeros_like(matrix), _ABSENT
+            matrix, state[at] = np.zeros_like(matrix), ABSENT
         if matrix.min() < 0 or not (directed or np.array_equal(matrix, matrix.T)):
             raise InputError("These matrices are no longer as grown. Give their `.values` instead.")
         edges.append(Graphs.from_matrices(matrix[None], directed).edges[0])
@@ -161,9 +159,9 @@ def _groups(
     largest = max(output.n_bytes for output in outputs.values())
     for group in np.split(order, changes) if len(order) else ():
         shared = {name: column.item(group[0]) for name, column in columns.items()}
-        if shared.get("state") != _ABSENT:
+        if shared.get("state") != ABSENT:
             size = min(
-                _BATCH_EDGES // (n_steps + shared["node_count"]), _CHUNK_BYTES // (largest + 1)
+                BATCH_EDGES // (n_steps + shared["node_count"]), _CHUNK_BYTES // (largest + 1)
             )
             for start in range(0, len(group), max(size, 1)):
                 yield group[start : start + max(size, 1)], shared
@@ -172,7 +170,7 @@ def _groups(
 def _graphs(edges: Array, weights: Array | None, shared: dict[str, Any]) -> Graphs:
     """Checked, because kernels trust their indices and a Dataset may have been edited."""
     edges = np.nan_to_num(edges, nan=NO_NODE)
-    if weights is not None and shared.get("state") == _DONE and np.isnan(weights[:, :1]).all():
+    if weights is not None and shared.get("state") == DONE and np.isnan(weights[:, :1]).all():
         weights = None  # a binary kind among weighted ones
     graphs = Graphs.from_padded(shared["node_count"], edges, shared["is_directed"], weights)
     present = np.arange(edges.shape[1]) < graphs.counts[:, None]

@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from netensemble.ensemble.study import validated
+from netensemble.ensemble.validation import validated
 from netensemble.models.errors import InputError, unknown
 from netensemble.models.kinds import KINDS
 from netensemble.models.model import Matrix, Parameter

@@ -13,9 +13,9 @@ import xarray as xr
 
 from netensemble.ensemble.inputs import Inputs
 from netensemble.ensemble.points import Grid
-from netensemble.ensemble.store.manifest import ABSENT, Shape
+from netensemble.ensemble.store.manifest import Shape
 from netensemble.models.arrays import Array, Ints
-from netensemble.models.graphs import NO_NODE, Graphs
+from netensemble.models.graphs import ABSENT, NO_NODE, Graphs
 
 CHUNK_BYTES = 2**25
 _SUBJECTS_PER_CHUNK = 32

@@ -11,13 +11,11 @@ from netensemble.analysis.scoring import Scorer
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Points
 from netensemble.ensemble.store.group import Store
-from netensemble.ensemble.store.manifest import DIVERGED, DONE, Block, Manifest, Region
+from netensemble.ensemble.store.manifest import Block, Manifest, Region
 from netensemble.ensemble.store.marks import NEVER, mark_done
 from netensemble.models.arrays import Array
-from netensemble.models.graphs import Graphs
+from netensemble.models.graphs import BATCH_EDGES, DIVERGED, DONE, Graphs
 from netensemble.models.model import Values, some_networks
-
-_BATCH_EDGES = 2**17  # measured at once: enough to hide Python, few enough to stay in cache
 
 
 @dataclass(frozen=True)
@@ -113,7 +111,7 @@ class Evaluator:
                 graphs = self._stored_graphs(values, {k: x[networks] for k, x in stored.items()})
             else:
                 graphs = self.experiment.grow(values, np.tile(replicates, rows.stop - rows.start))
-            size = max(_BATCH_EDGES // (graphs.edges.shape[1] + graphs.n_nodes), 1)
+            size = max(BATCH_EDGES // (graphs.edges.shape[1] + graphs.n_nodes), 1)
             for first in range(0, len(graphs), size):
                 checkpoint()
                 batch = slice(first, first + size)

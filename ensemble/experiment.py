@@ -63,17 +63,14 @@ class Experiment:
         named = [*self.study.keep.measures, *self.study.score.measures]
         functions = self.study.functions
         return {
-            name: custom_measure(functions[name], self.probe) for name in named if name in functions
+            name: custom_measure(functions[name], self._first_node_count)
+            for name in named
+            if name in functions
         }
 
     @cached_property
-    def probe(self) -> Graphs:
-        """A fixed network, on which users' functions are tried and recognised."""
-        n_nodes = self.size(next(self.combinations())[1]).n_nodes
-        nodes = np.arange(n_nodes)
-        ends = [(nodes + 1) % n_nodes, (nodes * nodes + 2) % n_nodes, nodes // 3]
-        edges = np.sort(np.concatenate([np.column_stack([nodes, end]) for end in ends]))
-        return Graphs.from_lists(n_nodes, [np.unique(edges[edges[:, 0] != edges[:, 1]], axis=0)])
+    def _first_node_count(self) -> int:
+        return self.size(next(self.combinations())[1]).n_nodes
 
     def subject_of(self, setting: Setting) -> int | None:
         return self._subject_numbers[setting["subject"]] if "subject" in setting else None
@@ -205,7 +202,8 @@ class Experiment:
                 )
 
     def _digest(self, function: Callable[[Array], Any]) -> str:
-        output = np.asarray(function(self.probe.matrices(dtype=np.float64)[0]), np.float64)
+        probe = Graphs.probe(self._first_node_count).matrices(dtype=np.float64)[0]
+        output = np.asarray(function(probe), np.float64)
         # Single precision hides the last bits, in which two linear algebra libraries differ.
         with np.errstate(over="ignore"):
             return hashlib.sha256((output.astype(np.float32) + 0).tobytes()).hexdigest()[:16]

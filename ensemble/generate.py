@@ -10,8 +10,8 @@ from netensemble.ensemble.experiment import Experiment, prepare
 from netensemble.ensemble.inputs import Data
 from netensemble.ensemble.progress import warn_of_divergence
 from netensemble.ensemble.resources import require_memory
-from netensemble.ensemble.store.manifest import DIVERGED, DONE, Shape
-from netensemble.models.graphs import NO_NODE
+from netensemble.ensemble.store.manifest import Shape
+from netensemble.models.graphs import DIVERGED, DONE, NO_NODE
 
 
 def generate(

@@ -12,14 +12,16 @@ from netensemble.analysis.scoring import Scoring
 from netensemble.ensemble.cluster import Where
 from netensemble.ensemble.experiment import Experiment, assemble
 from netensemble.ensemble.inputs import Data, Inputs, load
+from netensemble.ensemble.inputs.labels import Nodes
 from netensemble.ensemble.notes import announcing
 from netensemble.ensemble.runner import Options, execute
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.inputs import load_experiment
 from netensemble.ensemble.store.result import read_result
-from netensemble.ensemble.study import name_functions, validated
+from netensemble.ensemble.study import name_functions
+from netensemble.ensemble.validation import validated
 from netensemble.models.errors import InputError
-from netensemble.models.graphs import NO_NODE, Graphs
+from netensemble.models.graphs import Graphs
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -87,10 +89,12 @@ def _with_subjects(old: Experiment, observed: Any, options: Mapping[str, Any]) -
     undirected = not any(size.directed for size in old.sizes)
     data = Data.of(observed=observed, **preparation | dict(options))
     new = load(data, Path(), undirected=undirected)
-    assert new.observed is not None
     if inputs.distance is not None and inputs.distance.ndim == 3:
         raise InputError("Each subject here has its own distances. Add both in the study file.")
-    graphs = _in_node_order(new.observed, new.labels, inputs)
+    if inputs.n_nodes is not None:
+        new = new.in_order_of(Nodes(inputs.n_nodes, inputs.labels, "the store"))
+    graphs = new.observed
+    assert graphs is not None
     if inputs.observed is None:
         return replace(inputs, observed=graphs, subjects=new.subjects, cohort=new.cohort)
     if graphs.directed != inputs.observed.directed:
@@ -112,18 +116,6 @@ def _with_subjects(old: Experiment, observed: Any, options: Mapping[str, Any]) -
     return replace(
         inputs, observed=_joined(members.values()), subjects=tuple(members), cohort=cohort
     )
-
-
-def _in_node_order(graphs: Graphs, labels: tuple[str, ...] | None, inputs: Inputs) -> Graphs:
-    if inputs.n_nodes not in (None, graphs.n_nodes):
-        raise InputError(f"`observed` has {graphs.n_nodes} nodes, and the store {inputs.n_nodes}.")
-    if not (labels and inputs.labels):
-        return graphs
-    places = {label: place for place, label in enumerate(inputs.labels)}
-    if strays := [label for label in labels if label not in places]:
-        raise InputError(f"`observed` has nodes that the store lacks, such as {strays[0]!r}.")
-    moved = np.array([*map(places.get, labels), NO_NODE], np.int32)
-    return replace(graphs, edges=moved[graphs.edges])
 
 
 def _identity(member: Graphs) -> frozenset[tuple[int, ...]]:

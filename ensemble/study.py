@@ -4,18 +4,17 @@ import os
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from netensemble.analysis.scoring import Scoring
 from netensemble.ensemble.inputs import Data
 from netensemble.ensemble.inputs.text import as_text
-from netensemble.models.errors import InputError, unknown
+from netensemble.ensemble.validation import validated
+from netensemble.models.errors import InputError
 
 MAX_FILE_BYTES = 2**24
-
-Table = TypeVar("Table", bound=BaseModel)
 
 
 class _Table(BaseModel):
@@ -72,31 +71,6 @@ def read_study(source: StudyLike) -> Study:
         raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def validated(table: type[Table], content: Mapping[str, Any]) -> Table:
-    """`content` as a pydantic table, or an error about the first thing wrong with it."""
-    try:
-        return table.model_validate(content)
-    except ValidationError as error:
-        problems = sorted(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    problem, path = problems[0], []
-    for part in problem["loc"]:
-        path.append(str(part))
-        if problem["type"] == "extra_forbidden" and part not in table.model_fields:
-            known = [name for name in table.model_fields if name not in ("functions", "folder")]
-            raise unknown(f"key under [{path[0]}]:" if path[1:] else "key", part, known)
-        field = table.model_fields.get(str(part))
-        kinds = (field.annotation, *getattr(field.annotation, "__args__", ())) if field else ()
-        inner = [k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)]
-        if not inner:
-            break
-        table = inner[0]  # type: ignore[assignment]
-    if problem["type"] == "missing":
-        raise InputError(f"`{'.'.join(path)}` is missing. Add it.")
-    if isinstance(cause := problem.get("ctx", {}).get("error"), InputError):
-        raise cause
-    raise InputError(f"`{'.'.join(path)}` is {problem['input']!r:.80}. {problem['msg']}.")
 
 
 def name_functions(study: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from netensemble.models.arrays import Array, Floats, Ints
 
 NO_NODE = -1
+ABSENT, DONE, DIVERGED = 0, 1, 2  # the states of a network
+BATCH_EDGES = 2**17  # measured at once: enough to hide Python, few enough to stay in cache
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,14 @@ class Graphs:
         present = [(matrix != 0) & counted for matrix in matrices]
         weights = [m[at] for m, at in zip(matrices, present, strict=True)] if weighted else None
         return cls.from_lists(n_nodes, [np.argwhere(at) for at in present], directed, weights)
+
+    @classmethod
+    def probe(cls, n_nodes: int) -> Self:
+        """A fixed, irregular network, on which users' functions are tried and recognised."""
+        nodes = np.arange(n_nodes)
+        ends = [(nodes + 1) % n_nodes, (nodes * nodes + 2) % n_nodes, nodes // 3]
+        edges = np.sort(np.concatenate([np.column_stack([nodes, end]) for end in ends]))
+        return cls.from_lists(n_nodes, [np.unique(edges[edges[:, 0] != edges[:, 1]], axis=0)])
 
     def __len__(self) -> int:
         return len(self.counts)

@@ -59,7 +59,7 @@ class Wiring:
         top = max(term.max() for _, term in terms)
         largest_share = max(share for share, _ in terms)
         weights = sum(share / largest_share * _powers(term - top, unit) for share, term in terms)
-        return np.column_stack([i, j]), weights / np.sum(weights)
+        return np.column_stack([i, j]), np.asarray(weights / np.sum(weights))
 
     def _affinity_logs(self, affinity: Floats) -> Floats:
         transform = self.point["affinity_transform"]

@@ -48,16 +48,13 @@ class Measure:
     undirected_only: bool = False
 
 
-def custom_measure(function: Callable[[Array], Any], probe_graphs: Graphs | None = None) -> Measure:
+def custom_measure(function: Callable[[Array], Any], n_nodes: int = 12) -> Measure:
     """A measure from a function of one float adjacency matrix, whose entries are 0 or 1.
 
-    It may return a number, a value per node, or a value per pair. One call on the first of
-    `probe_graphs` (default: a ring of 12 nodes with chords) tells which.
+    It may return a number, a value per node, or a value per pair. One call tells which, on
+    `n_nodes` nodes, since the function may hold arrays with a value for each.
     """
-    if probe_graphs is None:
-        ring = [(node, (node + 1) % 12) for node in range(12)]
-        probe_graphs = Graphs.from_lists(12, [np.array([*ring, (0, 2), (0, 5), (3, 9)])])
-    n_dims = _apply(function, None, Batch(probe_graphs[:1])).ndim - 1
+    n_dims = _apply(function, None, Batch(Graphs.probe(n_nodes))).ndim - 1
     description = (function.__doc__ or "A user's own measure").strip().partition("\n")[0]
     dims = (NETWORK, NODE, PAIR)[n_dims]
     return Measure(partial(_apply, function, n_dims), dims, OWN, description)

@@ -6,7 +6,16 @@ from typing import Annotated, Any
 
 import typer
 
-from netensemble.ensemble.cli.common import AsJson, Scheduler, Seed, Workers, print_json
+from netensemble.ensemble.cli.common import (
+    AsJson,
+    Coordinates,
+    Distance,
+    Scheduler,
+    Seed,
+    Workers,
+    print_json,
+    split_names,
+)
 from netensemble.ensemble.cli.input_options import with_input_options
 from netensemble.models.errors import InputError
 
@@ -36,12 +45,8 @@ def classify(
             help="A model parameter; may be repeated. `rule`, `eta` and `gamma` add a GNM.",
         ),
     ] = None,
-    distance: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Distances, for a GNM.")
-    ] = None,
-    coordinates: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Or node positions.")
-    ] = None,
+    distance: Distance = None,
+    coordinates: Coordinates = None,
     replicates: Annotated[int, typer.Option(help="Realizations of each model.")] = 100,
     seed: Seed = 0,
     sensitivity: Annotated[
@@ -70,7 +75,7 @@ def classify(
     if figure and figure.suffix.lower() not in _FIGURE_TYPES:
         raise InputError(f"--figure {figure} must end in one of {', '.join(_FIGURE_TYPES)}.")
     chosen = {"kinds": kinds, "measures": measures}
-    lists = {key: ",".join(x).replace(",", " ").split() for key, x in chosen.items() if x}
+    lists = {key: split_names(x) for key, x in chosen.items() if x}
     with new_file(figure, overwrite) if figure else nullcontext() as scratch:
         result = library.classify(
             file,

@@ -21,6 +21,15 @@ Cluster = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Start workers on the batch system in this file."),
 ]
+Distance = Annotated[str | None, typer.Option(metavar="FILE", help="The distances between nodes.")]
+Coordinates = Annotated[
+    str | None, typer.Option(metavar="FILE", help="The positions of the nodes.")
+]
+
+
+def split_names(given: list[str] | None) -> list[str]:
+    """Of an option that may be repeated, or hold several names with commas between."""
+    return ",".join(given or []).replace(",", " ").split()
 
 
 def note(text: str) -> None:

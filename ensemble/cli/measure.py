@@ -5,7 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from netensemble.ensemble.cli.common import AsJson, note, print_json
+from netensemble.ensemble.cli.common import (
+    AsJson,
+    Coordinates,
+    Distance,
+    note,
+    print_json,
+    split_names,
+)
 from netensemble.ensemble.cli.input_options import with_input_options
 from netensemble.models.errors import InputError
 
@@ -24,22 +31,19 @@ def measure(
             help="Repeat it, or use commas. Default: all with one value per network.",
         ),
     ] = None,
-    distance: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The distances between nodes.")
-    ] = None,
-    coordinates: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The positions of the nodes.")
-    ] = None,
+    distance: Distance = None,
+    coordinates: Coordinates = None,
     as_json: AsJson = False,
     *,
     preparation: dict[str, Any],
 ) -> None:
     """Print measures of a network or a cohort, as CSV."""
-    from netensemble.ensemble.evaluate import measure_dataset, read_networks
+    from netensemble.ensemble.given_networks import read_networks
     from netensemble.ensemble.inputs import Data
+    from netensemble.ensemble.measure import measure_dataset
     from netensemble.ensemble.tables import write_csv
 
-    wanted = [name.strip() for each in names or [] for name in each.split(",")]
+    wanted = split_names(names)
     data = Data.of(distance=distance, coordinates=coordinates, **preparation)
     networks, inputs = read_networks(file, data)
     note(inputs.describe())

@@ -5,17 +5,13 @@ from typing import Annotated, Any
 import typer
 
 import netensemble as ne
-from netensemble.ensemble.cli.common import AsJson, Scheduler, StorePath, Workers
+from netensemble.ensemble.cli.common import AsJson, Scheduler, StorePath, Workers, split_names
 from netensemble.ensemble.cli.input_options import with_input_options
 from netensemble.ensemble.cli.sweeps import show_status
 
 
 def _names(text: str) -> Any:
     return typer.Option(metavar="NAMES", help=f"{text} Repeat it, or separate names by commas.")
-
-
-def _split(given: list[str] | None) -> list[str]:
-    return [name.strip() for names in given or [] for name in names.split(",")]
 
 
 @with_input_options
@@ -44,9 +40,9 @@ def score(
     ne.rescore(
         store,
         observed[0] if observed and len(observed) == 1 else observed,
-        ks=_split(ks),
-        correlation=_split(correlation),
-        measures=_split(measure),
+        ks=split_names(ks),
+        correlation=split_names(correlation),
+        measures=split_names(measure),
         workers=workers,
         scheduler=scheduler,
         **{name: wanted for name, wanted in flags.items() if wanted},

@@ -123,10 +123,10 @@ class Regrowth:
 
     def _summaries(self, measured: Measured) -> Floats:
         names = compared_measures(self.experiment)
-        return np.hstack([summaries(*criteria._samples(measured, name)) for name in names])
+        return np.hstack([summaries(*criteria.samples(measured, name)) for name in names])
 
     def _quantiles(self, measured: Measured) -> Floats:
-        samples = (criteria._samples(measured, name) for name in compared_measures(self.experiment))
+        samples = (criteria.samples(measured, name) for name in compared_measures(self.experiment))
         return np.stack([slice_means(*sample, N_QUANTILES) for sample in samples], axis=1)
 
     def _node_by_node(self, point: Floats) -> dict[str, criteria.Criterion]:

@@ -1,10 +1,14 @@
 """The inputs of a study, once they are read and prepared."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
+from netensemble.ensemble.inputs.items import Matrix
+from netensemble.ensemble.inputs.labels import Nodes
 from netensemble.models.arrays import Floats
-from netensemble.models.graphs import Graphs
+from netensemble.models.graphs import NO_NODE, Graphs
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,20 @@ class Inputs:
         if self.observed is not None:
             return self.observed.n_nodes
         return None if self.distance is None else self.distance.shape[-1]
+
+    def in_order_of(self, nodes: Nodes) -> "Inputs":
+        """The observed networks and the distances, rearranged to match other labelled nodes."""
+        distance, observed = self.distance, self.observed
+        origin = "`distance`" if observed is None else "`observed`"
+        order = nodes.order(
+            Matrix(np.broadcast_to(0, (self.n_nodes or 0,) * 2), origin, self.labels)
+        )
+        if order is not None and distance is not None:
+            distance = distance[..., order, :][..., order]
+        if order is not None and observed is not None:
+            renamed = np.append(np.argsort(order), NO_NODE).astype(np.int32)
+            observed = replace(observed, edges=renamed[observed.edges])
+        return replace(self, observed=observed, distance=distance)
 
     def describe(self) -> str:
         """What was loaded, in a line or a few."""

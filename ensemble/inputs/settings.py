@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from netensemble.models.errors import InputError, unknown
+from netensemble.ensemble.validation import validated
 
 SOURCES = ("observed", "distance", "coordinates")
 READING = ("layout", "numbering", "decimal", "subject_axis")
@@ -55,14 +55,7 @@ class Data(BaseModel):
     @classmethod
     def of(cls, **keys: Any) -> Self:
         """As `Data(**keys)`, but a bad key or value is an `InputError`."""
-        for key in keys.keys() - cls.model_fields.keys():
-            raise unknown("option", key, cls.model_fields)
-        try:
-            return cls(**keys)
-        except ValidationError as error:
-            first = error.errors()[0]
-            given = "".join(f"{key} = {keys[str(key)]!r}: " for key in first["loc"][:1])
-            raise InputError(f"{given}{first['msg'].removeprefix('Value error, ')}.") from None
+        return validated(cls, keys)
 
     def preparation(self) -> dict[str, Any]:
         """The reading and preparation keys that are set, as plain JSON."""

@@ -5,11 +5,10 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel
 
-from netensemble.models.graphs import NO_NODE
+from netensemble.models.graphs import ABSENT, DIVERGED, DONE, NO_NODE  # noqa
 from netensemble.models.model import Size
 
 FORMAT_VERSION = 1
-ABSENT, DONE, DIVERGED = 0, 1, 2
 
 Block = tuple[int, int]  # its place along points and along replicates
 Region = tuple[slice, slice]  # of points and replicates

@@ -14,10 +14,11 @@ from netensemble.ensemble.inputs import Inputs
 from netensemble.ensemble.points import Grid
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.inputs import load_inputs
-from netensemble.ensemble.store.manifest import ABSENT, FORMAT_VERSION, Manifest, Variable
+from netensemble.ensemble.store.manifest import FORMAT_VERSION, Manifest, Variable
 from netensemble.ensemble.store.marks import read_marks
 from netensemble.models.arrays import Array, Ints
 from netensemble.models.errors import InputError
+from netensemble.models.graphs import ABSENT
 from netensemble.models.model import runs
 
 

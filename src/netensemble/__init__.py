@@ -20,7 +20,7 @@ _HOMES = {
     "fit": "ensemble.fit",
     "generate": "ensemble.generate",
     "landscape": "analysis.landscape",
-    "measure": "ensemble.evaluate",
+    "measure": "ensemble.measure",
     "open": "ensemble.store.result",
     "plan": "ensemble.plan",
     "plot_landscape": "analysis.landscape_plot",
@@ -28,7 +28,7 @@ _HOMES = {
     "report": "ensemble.report",
     "rescore": "ensemble.rescore",
     "run": "ensemble.runner",
-    "score": "ensemble.evaluate",
+    "score": "ensemble.score",
     "status": "ensemble.store.status",
     "wiring_probabilities": "ensemble.wiring",
 }
@@ -40,16 +40,16 @@ if TYPE_CHECKING:
     from netensemble.ensemble.errors import RunError as RunError
     from netensemble.ensemble.errors import StoreInUse as StoreInUse
     from netensemble.ensemble.errors import Unfinished as Unfinished
-    from netensemble.ensemble.evaluate import measure as measure
-    from netensemble.ensemble.evaluate import score as score
     from netensemble.ensemble.export import export as export
     from netensemble.ensemble.fit import fit as fit
     from netensemble.ensemble.generate import generate as generate
     from netensemble.ensemble.inputs import read as read
+    from netensemble.ensemble.measure import measure as measure
     from netensemble.ensemble.plan import plan as plan
     from netensemble.ensemble.report import report as report
     from netensemble.ensemble.rescore import rescore as rescore
     from netensemble.ensemble.runner import run as run
+    from netensemble.ensemble.score import score as score
     from netensemble.ensemble.store.result import open as open
     from netensemble.ensemble.store.status import status as status
     from netensemble.ensemble.wiring import affinity as affinity

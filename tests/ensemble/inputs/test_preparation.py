@@ -148,7 +148,7 @@ def test_inputs_are_matched_by_label():
         ({"consensus": 3}, "needs a cohort"),
         ({"threshold": 9}, "leaves no edge"),
         ({"densty": 0.1}, "Did you mean 'density'"),
-        ({"density": 10}, "density = 10: .*less than or equal to 1"),
+        ({"density": 10}, "`density` is 10.*less than or equal to 1"),
         ({"density": 0.1, "threshold": 1}, "give one of them"),
         ({"distance": "nowhere.csv"}, "nowhere.csv was not found"),
     ],
