@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -85,8 +86,8 @@ def _billion(programs: Programs) -> Iterator[Figure]:
 def _scheduler(programs: Programs) -> Iterator[Figure]:
     """The real dispatcher, scheduler and worker, with blocks that do nothing.
 
-    The driver and the scheduler are each one Python thread, and may be one process, so the sum of
-    their processor times bounds the rate of tasks.
+    The driver and the scheduler may share one Python process, so the sum of their processor times
+    bounds the rate of tasks. The projection leaves out the heartbeats of more workers, and storage.
     """
     study = programs.folder / "1000-1000.toml"
     block = math.prod(Store(study.with_suffix(".zarr")).current().block)
@@ -95,33 +96,31 @@ def _scheduler(programs: Programs) -> Iterator[Figure]:
     scheduler = psutil.Process(programs.scheduler(port).pid)
     for _ in range(2):
         programs.worker(port)
-    n_tasks, real = 3000, (tasks.run_blocks, tasks.check)
-    tasks.run_blocks, tasks.check = lambda *_: None, lambda *_: None
-    try:
-        with Client(f"127.0.0.1:{port}", timeout=60) as client:
-            client.wait_for_workers(2)
-            job = tasks.Job("idle", "", 0, None, tasks.software(), {})
-            for count in 10, n_tasks:  # the first warms up
-                before = time.process_time(), sum(scheduler.cpu_times()[:2])
-                dispatcher = dispatch.Dispatcher(client, job, lambda _: None)
-                dispatcher.finish(np.zeros((count, 2), int), np.full(count, NEVER))
-            driver_seconds = (time.process_time() - before[0]) / n_tasks
-            scheduler_seconds = (sum(scheduler.cpu_times()[:2]) - before[1]) / n_tasks
-    finally:
-        tasks.run_blocks, tasks.check = real
+    per_task = dispatch.blocks_per_task(1000, 10**9 // block)
     yield Figure("a block of the billion", block_seconds, "s")
-    yield Figure("the scheduler's cost per task", 1e3 * scheduler_seconds, "ms")
-    yield Figure("the driver's cost per task", 1e3 * driver_seconds, "ms")
-    cost, n_blocks = driver_seconds + scheduler_seconds, 10**9 // block
-    yield Figure("workers 90% busy at a block a task (projected)", block_seconds / cost / 0.9, "")
-    per_task = dispatch.blocks_per_task(1000, n_blocks)
-    yield Figure(
-        f"both costs per block, at 1,000 workers' {per_task} a task", 1e3 * cost / per_task, "ms"
-    )
-    busy = per_task * block_seconds / cost / 0.9
-    yield Figure(
-        f"workers 90% busy at {per_task} blocks a task (projected)", busy, "", at_least=1000
-    )
+    with Client(f"127.0.0.1:{port}", timeout=60) as client:
+        client.wait_for_workers(2)
+        for size, target in (1, None), (per_task, 1000):  # the second is what 1,000 workers get
+            own, schedulers = _cost_per_block(client, scheduler, size)
+            name = f"at {size} a task"
+            yield Figure(f"the scheduler's cost per block, {name}", 1e3 * schedulers, "ms")
+            yield Figure(f"the driver's cost per block, {name}", 1e3 * own, "ms")
+            busy = block_seconds / (own + schedulers) / 0.9
+            yield Figure(f"workers kept 90% busy {name} (a projection)", busy, "", at_least=target)
+
+
+def _cost_per_block(client: Client, scheduler: psutil.Process, per_task: int) -> np.ndarray:
+    """Processor seconds of the driver and of the scheduler."""
+    job = tasks.Job("idle", "", 0, None, tasks.software(), {})
+    with (
+        patch.multiple(tasks, run_blocks=lambda *_: None, check=lambda *_: None),
+        patch.object(dispatch, "blocks_per_task", lambda *_: per_task),
+    ):
+        for count in 10, 2000 * per_task:  # the first warms up
+            before = np.array([time.process_time(), sum(scheduler.cpu_times()[:2])])
+            dispatcher = dispatch.Dispatcher(client, job, lambda _: None)
+            dispatcher.finish(np.zeros((count, 2), int), np.full(count, NEVER))
+    return ([time.process_time(), sum(scheduler.cpu_times()[:2])] - before) / count
 
 
 def sweep(n_networks: int = 10_000_000) -> Iterator[Figure]:

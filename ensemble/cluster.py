@@ -98,7 +98,7 @@ def client_of(cluster: Any, seconds: float = WAIT_SECONDS) -> Iterator["Client"]
         def __del__(self) -> None:
             """Dask's would hang for minutes as Python ends, if connecting had been cut short."""
 
-    client = OwnClient(cluster, timeout=seconds, set_as_default=False)
+    client: Any = OwnClient(cluster, timeout=seconds, set_as_default=False)  # type: ignore[no-untyped-call]
     try:
         yield client
     finally:
@@ -115,7 +115,8 @@ def _embedded(n_threads: int) -> Iterator["Client"]:
     class PromptWorker(Worker):
         async def close(self, *arguments: Any, **options: Any) -> Any:
             """It does not wait for a kernel that is still running or compiling."""
-            return await super().close(*arguments, **options | {"executor_wait": False})
+            options["executor_wait"] = False
+            return await super().close(*arguments, **options)
 
     # Dask would look up a route to a public address just to name its in-process channels.
     global_manager._ip = global_manager._ip or LOOPBACK

@@ -1,6 +1,9 @@
 """How a run can end other than done. Each has the command's exit status."""
 
+import threading
 import time
+
+terminated = threading.Event()  # set by the command line on SIGTERM
 
 
 class RunError(RuntimeError):
@@ -31,5 +34,7 @@ class StoreInUse(RunError):
 
 def check_time(deadline: float) -> None:
     """`deadline` is by `time.monotonic`."""
+    if terminated.is_set():
+        raise Unfinished("Stopped by SIGTERM.")
     if time.monotonic() > deadline:
         raise Unfinished("The time is up.")

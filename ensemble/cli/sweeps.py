@@ -22,7 +22,7 @@ from netensemble.ensemble.cli.common import (
     note,
     print_json,
 )
-from netensemble.ensemble.errors import Unfinished
+from netensemble.ensemble.errors import Unfinished, terminated
 
 STARTED = time.monotonic()  # before the slow imports, which count towards --max-time
 
@@ -35,6 +35,7 @@ class _Terminated(BaseException):
 def stopping_on_sigterm() -> Iterator[None]:
     def terminate(*_: Any) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # another must not cut the clean-up short
+        terminated.set()  # for when the exception is lost, as in a compiler's callback
         raise _Terminated
 
     earlier = signal.signal(signal.SIGTERM, terminate)
@@ -43,7 +44,7 @@ def stopping_on_sigterm() -> Iterator[None]:
     except _Terminated:
         raise Unfinished("Stopped by SIGTERM.") from None
     finally:
-        if signal.getsignal(signal.SIGTERM) is terminate:
+        if not terminated.is_set():
             signal.signal(signal.SIGTERM, earlier)
 
 

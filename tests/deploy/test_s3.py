@@ -3,6 +3,7 @@
 import json
 import shlex
 import signal
+import sys
 
 import pytest
 import yaml
@@ -53,7 +54,8 @@ def test_parts_outlast_an_outage_and_damage_is_mended(s3, programs, study, local
     url, env = "s3://sweeps/parts.zarr", s3.environment
     command = [*COMMAND, "run", study, "--store", url, "--workers", 1]
     parts = [programs.start(*command, "--part", f"{at}/2", env=env) for at in (1, 2)]
-    wait_for(lambda: len(s3.files().find(f"{url}/revisions/0/done")) > 2)
+    firsts = sorted(key for key in local_run if "/done/c." in key)[:2]  # one of each part
+    wait_for(lambda: all(s3.files().exists(url + key) for key in firsts))
     for part in parts:
         part.send_signal(signal.SIGSTOP)
     s3.stop()
@@ -78,6 +80,9 @@ def test_adding_to_a_store(s3, programs, tmp_path):
         programs.run(*COMMAND, "run", study, "--store", "s3://sweeps/more.zarr", env=s3.environment)
         ne.run(study, tmp_path / "s.zarr", progress=False)
     assert contents("s3://sweeps/more.zarr", **s3.options) == contents(tmp_path / "s.zarr")
+    opened = "ne.open('s3://sweeps/more.zarr')"
+    code = f"import netensemble as ne; assert {opened}.equals(ne.open('s.zarr'))"
+    assert not programs.run(sys.executable, "-c", code, env=s3.environment)
 
 
 @pytest.mark.parametrize(
