@@ -27,7 +27,7 @@ from netensemble.ensemble.cluster import LOOPBACK, client_of
 from netensemble.ensemble.durations import seconds_in
 from netensemble.ensemble.errors import RunError
 from netensemble.ensemble.notes import log
-from netensemble.ensemble.study import validated
+from netensemble.ensemble.validation import validated
 from netensemble.models.errors import InputError, unknown
 
 # For each system: dask-jobqueue's class, and a command whose lines start with the user's job ids.

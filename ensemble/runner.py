@@ -31,13 +31,14 @@ from netensemble.ensemble.store.extension import with_stored_inputs
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.layout import fingerprint
 from netensemble.ensemble.store.lease import SETUP, SIDECAR, WHOLE, Lease, holders, leased
-from netensemble.ensemble.store.manifest import DIVERGED, Block, Manifest
+from netensemble.ensemble.store.manifest import Block, Manifest
 from netensemble.ensemble.store.marks import Marks, read_marks
 from netensemble.ensemble.store.result import read_result
 from netensemble.ensemble.store.revise import Revision, is_intact, revision_for
 from netensemble.ensemble.study import StudyLike
 from netensemble.models.arrays import Ints
 from netensemble.models.errors import InputError
+from netensemble.models.graphs import DIVERGED
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -333,3 +333,10 @@ def test_a_path_is_no_pattern(sweep):
     os.remove(sweep.store / "energy/c.0.0.0")
     assert ne.status(sweep.store, verify=True).done == 16
     assert_same(sweep.finish(), run(sweep.study))
+
+
+def test_credentials_are_left_out_of_a_storage_librarys_error(tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_SESSION_TOKEN", "hidden-token\n")
+    with pytest.raises(RunError) as failure, Store(tmp_path).guard("read"):
+        raise ValueError("Bad header b'hidden-token\\n' for http://me:hid/den@127.0.0.1/bucket")
+    assert "Bad header b'***\\n' for http://127.0.0.1/bucket" in str(failure.value)
