@@ -50,8 +50,23 @@ def as_dataset(graphs: Graphs, like: xr.DataArray) -> xr.Dataset:
     return xr.Dataset(variables, {**facts, **like.coords})
 
 
+def require_nodes_as_grown(networks: xr.Dataset) -> None:
+    """`edges` holds positions, which no selection along `source` or `target` changes."""
+    if "node_index" not in networks.coords or "node_count" not in networks.coords:
+        return
+    places, n_nodes = networks["node_index"].values, int(networks["node_count"].max())
+    in_order = places.ndim == 1 and np.array_equal(places[:n_nodes], np.arange(n_nodes))
+    if not (in_order and np.array_equal(networks["source"], networks.get("target", places))):
+        raise InputError(
+            "Nodes were cut from this result or reordered, and `edges` does not follow that. "
+            "Give the result with its nodes as they were, or the `.values` of its `adjacency`."
+        )
+
+
 def from_matrices(matrices: xr.DataArray) -> xr.Dataset:
     """From a result's `adjacency` or `weights`, in which an absent network is NaN."""
+    if not {"source", "target"} <= set(matrices.dims):
+        raise InputError(f"`{matrices.name}` holds no matrices. Give the whole result instead.")
     matrices = matrices.transpose(..., "source", "target")
     like, size = matrices.isel(source=0, target=0, drop=True), matrices.sizes["source"]
     counts, flags = (

@@ -119,6 +119,8 @@ def _plain(given: Any) -> Any:
 
 
 def _spaced(name: str, given: Mapping[str, Any], searched: bool) -> list[Any]:
+    if "step" in given:
+        raise InputError(f"The range of `{name}` takes `num`, the number of values, not `step`.")
     try:
         span = validated(_Range, given)
     except InputError as error:

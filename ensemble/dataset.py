@@ -89,6 +89,8 @@ def labelled(frame: Frame, sources: dict[str, Source], *, lazy: bool) -> xr.Data
     if inputs.labels and len(inputs.labels) == n_nodes:
         used = {dim for variable in variables.values() for dim in variable[0]}
         coords |= {dim: list(inputs.labels) for dim in used & {"node", "source", "target"}}
+    if "edges" in variables:  # what their numbers mean, so that a change of order can be told
+        coords["node_index"] = ("source", np.arange(n_nodes))
     return xr.Dataset(variables, coords)
 
 

@@ -14,7 +14,13 @@ from netensemble.analysis.measures import (
     Measure,
     custom_measure,
 )
-from netensemble.analysis.networks import Output, as_dataset, from_matrices, map_networks
+from netensemble.analysis.networks import (
+    Output,
+    as_dataset,
+    from_matrices,
+    map_networks,
+    require_nodes_as_grown,
+)
 from netensemble.ensemble.inputs import Data, Inputs, load
 from netensemble.ensemble.inputs.labels import Nodes, as_labels
 from netensemble.ensemble.resources import require_memory
@@ -28,6 +34,8 @@ def gathered(networks: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
     if isinstance(networks, str | os.PathLike) and os.path.exists(f"{networks}/zarr.json"):
         networks = netensemble.open(networks)
     is_labelled = isinstance(networks, xr.Dataset | xr.DataArray)
+    if isinstance(networks, xr.Dataset) and "edges" in networks and "node_count" not in networks:
+        raise InputError("This result has lost `node_count`. Select from it without drop=True.")
     if not (is_labelled and "node_count" in networks.coords):
         return read_networks(networks, data)
     if extra := data.preparation():
@@ -35,6 +43,7 @@ def gathered(networks: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
     dataset = from_matrices(networks) if isinstance(networks, xr.DataArray) else networks
     if "edges" not in dataset:
         raise InputError('This result has no networks. Run with `networks = "edges"` under [keep].')
+    require_nodes_as_grown(dataset)
     n_nodes = int(dataset["node_count"].max())
     labels = as_labels(networks["source"].values) if "source" in networks.coords else None
     own = Inputs(labels=labels if labels and len(labels) == n_nodes else None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from netensemble.ensemble.store.inputs import load_experiment
 from netensemble.ensemble.store.result import read_result
 from netensemble.ensemble.study import name_functions
 from netensemble.ensemble.validation import validated
+from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs
 
@@ -102,34 +104,38 @@ def _with_subjects(old: Experiment, observed: Any, options: Mapping[str, Any]) -
 
     members = {name: inputs.observed[at : at + 1] for at, name in enumerate(inputs.subjects)}
     held = {_identity(member) for member in members.values()}
+    # An array and a stack have no names of their own, so their numbering goes on.
+    is_stack = new.subjects == tuple(map(str, range(len(graphs))))
+    is_array = data.sources()["observed"] == "array" and not new.cohort
+    unnamed = (is_stack or is_array) and not isinstance(observed, Mapping)
     for at, name in enumerate(new.subjects):
         member = graphs[at : at + 1]
-        if name in members and _identity(member) in held:
+        if unnamed and _identity(member) not in held:
+            name = next(str(n) for n in count(len(members)) if str(n) not in members)
+        elif unnamed:
             continue
-        if name in members and not name.isdigit() and data.sources()["observed"] != "array":
+        if _identity(members.setdefault(name, member)) != _identity(member):
             raise InputError(f"The store has another network named {name}. Rename this one.")
-        number = len(members)
-        while name in members:  # arrays have no names of their own, so the numbering goes on
-            name, number = str(number), number + 1
-        members[name] = member
     cohort = inputs.cohort or len(members) > 1
     return replace(
         inputs, observed=_joined(members.values()), subjects=tuple(members), cohort=cohort
     )
 
 
-def _identity(member: Graphs) -> frozenset[tuple[int, ...]]:
+def _weights(member: Graphs) -> Floats:
+    n_edges = member.counts[0]
+    return np.ones(n_edges) if member.weights is None else member.weights[0, :n_edges]
+
+
+def _identity(member: Graphs) -> frozenset[tuple[Any, ...]]:
     edges = member.edges[0, : member.counts[0]]
-    return frozenset(map(tuple, (edges if member.directed else np.sort(edges)).tolist()))
+    ends = (edges if member.directed else np.sort(edges)).T.tolist()
+    return frozenset(zip(*ends, _weights(member).tolist(), strict=True))
 
 
 def _joined(members: Collection[Graphs]) -> Graphs:
     first = next(iter(members))
-    weights = None
-    if any(member.weights is not None for member in members):
-        weights = [
-            np.ones(m.counts[0]) if m.weights is None else m.weights[0, : m.counts[0]]
-            for m in members
-        ]
+    weighted = any(member.weights is not None for member in members)
+    weights = list(map(_weights, members)) if weighted else None
     edges = [member.edges[0, : member.counts[0]] for member in members]
     return Graphs.from_lists(first.n_nodes, edges, first.directed, weights)

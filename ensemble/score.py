@@ -33,8 +33,8 @@ def score(
     for key in options.keys() - {*Scoring.model_fields, *Data.model_fields}:
         raise unknown("option", key, [*Scoring.model_fields, *Data.model_fields])
     table = {key: options.pop(key) for key in Scoring.model_fields if key in options}
-    was_grown = "node_count" in getattr(networks, "coords", ())
     dataset, own = gathered(networks, Data())
+    was_grown = "state" in dataset
     directed = dataset["is_directed"].values
     data = Data.of(
         observed=observed,
@@ -98,4 +98,14 @@ def _subject_numbers(networks: xr.Dataset, inputs: Inputs) -> xr.DataArray:
             f"These networks were grown for subjects that `observed` lacks: {some(missing)}. "
             "Give the same cohort, or one network."
         )
-    return xr.DataArray(np.vectorize(numbers.get)(subjects.values), dims=subjects.dims)
+    chosen = np.vectorize(numbers.get)(subjects.values)
+    assert inputs.observed is not None
+    if (
+        "edge_count" in networks
+        and (networks["edge_count"] != inputs.observed.counts[chosen]).any()
+    ):
+        raise InputError(
+            "These networks were grown for subjects of the same names but other edge counts. "
+            "To score a store against new subjects, use ne.rescore."
+        )
+    return xr.DataArray(chosen, dims=subjects.dims)

@@ -19,8 +19,8 @@ from netensemble.models.errors import InputError
 
 @with_input_options
 def measure(
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="A network, or a folder or pattern of them.")
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="A network, or those of a cohort.")
     ],
     names: Annotated[
         list[str] | None,
@@ -45,7 +45,7 @@ def measure(
 
     wanted = split_names(names)
     data = Data.of(distance=distance, coordinates=coordinates, **preparation)
-    networks, inputs = read_networks(file, data)
+    networks, inputs = read_networks(files if len(files) > 1 else files[0], data)
     note(inputs.describe())
     result = measure_dataset(networks, inputs, wanted or None, {})
     result = result.drop_vars(["node_count", "is_directed"])

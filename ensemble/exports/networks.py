@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from netensemble.analysis.networks import require_nodes_as_grown
 from netensemble.ensemble.exports.choice import require_present, slabs
 from netensemble.models.arrays import Array
 from netensemble.models.errors import InputError
@@ -24,6 +25,7 @@ class Networks:
         self.from_edges = "edges" in dataset and set(names) <= {"adjacency", "weights"}
         matrices = [str(name) for name, x in dataset.items() if set(PAIR) <= set(x.dims)]
         if self.from_edges:
+            require_nodes_as_grown(dataset)
             self.names = names or ["adjacency", *["weights"] * ("edge_weights" in dataset)]
             shaped = dataset["adjacency" if "adjacency" in dataset else "edges"]
         else:

@@ -85,6 +85,8 @@ class Sweep:
         self.shape = [self.energy.sizes[dim] for dim in self.dims]
         numbers = {name: number for number, name in enumerate(experiment.inputs.subjects)}
         names = np.atleast_1d(self.energy["subject"]) if cohort else experiment.inputs.subjects
+        if renamed := [str(name) for name in names if name not in numbers]:
+            raise InputError(f"The study has no subject {renamed[0]}. Rename them after the fit.")
         self.subjects = [numbers[name] for name in names]
         self.candidates = list(self._candidates())
 

@@ -22,8 +22,10 @@ from netensemble.ensemble.inputs.settings import SOURCES, describe_source
 from netensemble.ensemble.new_file import new_file
 from netensemble.ensemble.report import report
 from netensemble.ensemble.runner import run
-from netensemble.ensemble.store.group import StoreLike
+from netensemble.ensemble.store.extension import with_stored_inputs
+from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.result import open_inputs
+from netensemble.ensemble.store.revise import revision_for
 from netensemble.ensemble.tables import write_csv
 from netensemble.models.errors import InputError, InputWarning
 from netensemble.models.rules import RULES
@@ -47,10 +49,13 @@ class Workflow:
         }
         # Bad input is refused before anything is written. `run` gives the warnings.
         with warnings.catch_warnings(action="ignore", category=InputWarning):
-            subjects = prepare({"data": data, "model": model}).inputs.subjects
-        if self.participants:
-            read_participants(self.participants, subjects)
+            experiment = prepare({"seed": seed, "data": data, "model": model})
         data = data | {key: self._from_folder(data[key]) for key in SOURCES if key in data}
+        store = Store(self.folder / STORE)
+        if old := store.latest():
+            revision_for(with_stored_inputs(experiment, store, old), store, *experiment.expand())
+        if self.participants:
+            read_participants(self.participants, experiment.inputs.subjects)
         lines = ["# Written by `netensemble fit`.", f"seed = {seed}"]
         for name, table in {"data": data, "model": model}.items():
             lines += ["", f"[{name}]", *(f"{key} = {_toml(x)}" for key, x in table.items())]

@@ -40,6 +40,8 @@ def _from_data_array(array: Any, request: Request) -> Iterator[Item]:
         array = array.transpose("subject", ...)
     elif "axis" in array.dims:
         array = array.transpose(..., "axis")
+    if {"step", "end"} <= set(array.dims):
+        raise request.error("is a result's `edges`. Give its `.adjacency` instead.")
     values = numeric(array.values, request)
     if request.layout or values.ndim not in (2, 3) or values.shape[-1] != values.shape[-2]:
         n_nodes = values.shape[0] if values.ndim == 2 and values.shape[1] <= 3 else None

@@ -34,7 +34,10 @@ def stem(source: Any, default: str) -> str:
     if not isinstance(source, str | os.PathLike):
         return default
     path = describe_source(source).removeprefix(datasets.PREFIX).replace("\\", "/")
-    return PurePosixPath(re.sub(r"#[^#./]*$|(?<=\.mat)#.*", "", path)).stem
+    file = PurePosixPath(re.sub(r"#[^#./]*$|(?<=\.mat)#.*", "", path))
+    # sub-04/sc.csv is named as a pattern over such folders would name it.
+    folders = [name for name in file.parts[:-1] if re.fullmatch(r"(sub|ses)-[A-Za-z]*\d\w*", name)]
+    return "_".join(folders) if folders and folders[0] not in file.stem else file.stem
 
 
 def member_names(members: Sequence[Any]) -> tuple[str, ...]:

@@ -141,7 +141,8 @@ def _search_differences(experiment: Experiment, old: Manifest) -> Iterator[str]:
     yield from _changed("points", was["search"]["points"], now["search"]["points"])
     yield from _changed("replicates", was["replicates"], now["replicates"])
     energy = energy_definition(experiment.study.score)
-    yield from _changed("energy", old.variables["energy"].description, energy)
+    if energy != old.variables["energy"].description:
+        yield "the search chose its points by its energy, so that can take no new criteria"
     yield from _model_differences(experiment, old)
     for name, values in read_axes(was["model"]).values.items():
         if isinstance(values[0], float):

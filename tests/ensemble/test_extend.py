@@ -206,3 +206,15 @@ def test_other_streams_can_be_scored_but_not_grown(tmp_path, monkeypatch):
     with pytest.raises(ne.InputError, match="streams of version 1"):
         run(brains.study(replicates=3), store)
     assert ne.rescore(store, measures=["degree"], progress=False).degree.notnull().all()
+
+
+def test_new_subjects_are_told_apart_by_their_weights_and_keep_their_names(tmp_path):
+    store = tmp_path / "s.zarr"
+    weighted = np.array([COHORT["b"] * (D + shift) for shift in range(4)])
+    run(brains.study(weighted[:2]), store)
+    assert ne.rescore(store, weighted[1:], progress=False).subject.values.tolist() == list("0123")
+    with pytest.raises(ne.InputError, match="another network named 0"):
+        ne.rescore(store, {"0": weighted[3]})
+    (tmp_path / "sub-04").mkdir()
+    np.save(tmp_path / "sub-04" / "sc.npy", COHORT["a"])
+    assert ne.rescore(store, tmp_path / "sub-04" / "sc.npy", progress=False).subject[-1] == "sub-04"
