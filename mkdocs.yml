@@ -23,6 +23,7 @@ nav:
       - Classify a network: classify.md
       - Export results: export.md
       - Run on a cluster: deploy.md
+      - Run unattended: operations.md
       - Come from another tool: coming-from.md
   - Reference:
       - study.md

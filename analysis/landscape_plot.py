@@ -3,6 +3,7 @@
 import math
 import os
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from netensemble.analysis.landscape import landscape, lowest
 from netensemble.models.errors import InputError, unknown
 
 MAX_PANELS = 64
+FIGURE_TYPES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".tif", ".tiff")
 SYMBOLS = {
     "eta": "η", "gamma": "γ", "alpha": "α", "omega": "ω", "lam": "λ",
     "sigma": "σ", "beta": "β", "zeta": "ζ", "delta": "δ",
@@ -35,6 +37,8 @@ def plot_landscape(
     `x` and `y` default to the first two numeric parameters. Along any further one, the lowest
     energy is shown. Subjects are averaged: select one to see its own.
     """
+    if path is not None and Path(path).suffix.lower() not in FIGURE_TYPES:
+        raise InputError(f"A figure's name must end in one of {', '.join(FIGURE_TYPES)}.")
     energy = landscape(result)
     title = str(energy.name or "energy")
     if "subject" in energy.dims and "sample" in energy.dims:

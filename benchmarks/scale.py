@@ -18,7 +18,7 @@ from distributed import Client
 from harness import Figure, data_folder
 
 import netensemble as ne
-from netensemble.ensemble import dispatch, tasks
+from netensemble.ensemble.running import dispatch, tasks
 from netensemble.ensemble.store.group import Store
 from netensemble.ensemble.store.marks import NEVER
 

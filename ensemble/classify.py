@@ -16,7 +16,7 @@ from netensemble.analysis.measures import Measured, find_measure
 from netensemble.ensemble.axes import read_axes, rounded
 from netensemble.ensemble.errors import Unfinished
 from netensemble.ensemble.inputs import Data, Inputs, load
-from netensemble.ensemble.runner import run
+from netensemble.ensemble.running.runner import run
 from netensemble.ensemble.store import result as stores
 from netensemble.models.errors import InputError, InputWarning, unknown
 from netensemble.models.graphs import Graphs

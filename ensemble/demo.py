@@ -8,7 +8,7 @@ import numpy as np
 from netensemble.analysis.landscape import landscape, lowest
 from netensemble.ensemble.generate import generate
 from netensemble.ensemble.notes import log
-from netensemble.ensemble.runner import run
+from netensemble.ensemble.running.runner import run
 from netensemble.models.arrays import Floats
 
 PLANTED = {"eta": -2.5, "gamma": 0.35}

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from dask.utils import format_bytes, format_time
 
-from netensemble.ensemble.cluster import Where
-from netensemble.ensemble.evaluation import Evaluator, Request
 from netensemble.ensemble.experiment import Experiment, prepare
 from netensemble.ensemble.points import Points
+from netensemble.ensemble.running.blocks import Evaluator, Request
+from netensemble.ensemble.running.cluster import Where
 from netensemble.ensemble.search import first_stage
 from netensemble.ensemble.store.layout import lay_out, network_bytes, network_seconds
 from netensemble.ensemble.store.manifest import Manifest

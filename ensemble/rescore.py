@@ -10,12 +10,12 @@ import numpy as np
 import xarray as xr
 
 from netensemble.analysis.scoring import Scoring
-from netensemble.ensemble.cluster import Where
 from netensemble.ensemble.experiment import Experiment, assemble
 from netensemble.ensemble.inputs import Data, Inputs, load
 from netensemble.ensemble.inputs.labels import Nodes
 from netensemble.ensemble.notes import announcing
-from netensemble.ensemble.runner import Options, execute
+from netensemble.ensemble.running.cluster import Where
+from netensemble.ensemble.running.runner import Options, execute
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.inputs import load_experiment
 from netensemble.ensemble.store.result import read_result

@@ -1,16 +1,16 @@
 """The `netensemble` command: its table of subcommands, and what becomes of errors."""
 
-import signal
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import netensemble
 from netensemble.ensemble.cli import classify, export, fit, measure, score, sweeps
 from netensemble.ensemble.cli.common import note
+from netensemble.ensemble.cli.sigterm import stopping_on_sigterm
 from netensemble.ensemble.errors import RunError, Unfinished
 from netensemble.models.errors import InputError, InputWarning
 
@@ -57,17 +57,12 @@ def _start(
     context.with_resource(announcing())
 
 
-def _terminated(*_: Any) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second one must not cut the clean-up short
-    raise Unfinished("Stopped by SIGTERM.")
-
-
 def main() -> None:
     warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
     warnings.simplefilter("default", InputWarning)
-    signal.signal(signal.SIGTERM, _terminated)
     try:
-        app(prog_name="netensemble")
+        with stopping_on_sigterm():
+            app(prog_name="netensemble")
     except Unfinished as stop:
         note(f"{stop} Run the same command again to go on.")
         sys.exit(stop.exit_status)

@@ -10,20 +10,16 @@ from netensemble.ensemble.cli.common import (
     AsJson,
     Coordinates,
     Distance,
+    Overwrite,
     Scheduler,
     Seed,
     Workers,
+    names_option,
     print_json,
     split_names,
 )
 from netensemble.ensemble.cli.input_options import with_input_options
 from netensemble.models.errors import InputError
-
-_FIGURE_TYPES = (".png", ".pdf", ".svg")
-
-
-def _names(text: str) -> Any:
-    return typer.Option(metavar="A,B,...", help=text)
 
 
 @with_input_options
@@ -32,10 +28,10 @@ def classify(
         str, typer.Argument(metavar="FILE", help="The network; FILE#NAME picks a variable.")
     ],
     kinds: Annotated[
-        list[str] | None, _names("The candidate models. Default: all that apply.")
+        list[str] | None, names_option("The candidate models. Default: all that apply.")
     ] = None,
     measures: Annotated[
-        list[str] | None, _names("The measures. Default: the paper's nine.")
+        list[str] | None, names_option("The measures. Default: the paper's nine.")
     ] = None,
     parameters: Annotated[
         list[str] | None,
@@ -58,9 +54,7 @@ def classify(
     figure: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the projection: PNG, PDF or SVG.")
     ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the figure's file.")
-    ] = False,
+    overwrite: Overwrite = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -69,11 +63,12 @@ def classify(
 ) -> None:
     """Say which model a network is most like, and whether it is like any of them."""
     from netensemble.analysis.classification_summary import summary
+    from netensemble.analysis.landscape_plot import FIGURE_TYPES
     from netensemble.ensemble import classify as library
     from netensemble.ensemble.new_file import new_file
 
-    if figure and figure.suffix.lower() not in _FIGURE_TYPES:
-        raise InputError(f"--figure {figure} must end in one of {', '.join(_FIGURE_TYPES)}.")
+    if figure and figure.suffix.lower() not in FIGURE_TYPES:
+        raise InputError(f"--figure {figure} must end in one of {', '.join(FIGURE_TYPES)}.")
     chosen = {"kinds": kinds, "measures": measures}
     lists = {key: split_names(x) for key, x in chosen.items() if x}
     with new_file(figure, overwrite) if figure else nullcontext() as scratch:

@@ -21,10 +21,15 @@ Cluster = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Start workers on the batch system in this file."),
 ]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 Distance = Annotated[str | None, typer.Option(metavar="FILE", help="The distances between nodes.")]
 Coordinates = Annotated[
     str | None, typer.Option(metavar="FILE", help="The positions of the nodes.")
 ]
+
+
+def names_option(text: str) -> Any:
+    return typer.Option(metavar="NAMES", help=f"{text} Repeat it, or separate names by commas.")
 
 
 def split_names(given: list[str] | None) -> list[str]:

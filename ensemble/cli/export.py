@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import netensemble as ne
-from netensemble.ensemble.cli.common import StorePath, note
+from netensemble.ensemble.cli.common import Overwrite, StorePath, note
 from netensemble.models.errors import InputError
 
 
@@ -25,7 +25,7 @@ def export(
     best: Annotated[
         int | None, typer.Option(metavar="N", help="Keep the N networks of lowest energy.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a table (CSV), the results (NetCDF) or chosen networks (NumPy, MATLAB, GraphML)."""
     chosen: dict[str, list[str]] = {}

@@ -9,6 +9,9 @@ import netensemble as ne
 from netensemble.ensemble.cli.common import (
     AsJson,
     Cluster,
+    Coordinates,
+    Distance,
+    Overwrite,
     Scheduler,
     StorePath,
     Workers,
@@ -21,7 +24,6 @@ from netensemble.models.errors import InputError
 Networks = Annotated[
     int | None, typer.Option(help="Fresh networks per fit and parameter. Default: 1200.")
 ]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that would change.")]
 
 _GRID = 57
 
@@ -31,10 +33,8 @@ def fit(
     sources: Annotated[
         list[str], typer.Argument(metavar="FILE... | STORE", help="Networks, or a finished store.")
     ],
-    coordinates: Annotated[str | None, typer.Option(metavar="FILE", help="Node positions.")] = None,
-    distance: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Or distances: one matrix, or one each.")
-    ] = None,
+    coordinates: Coordinates = None,
+    distance: Distance = None,
     distance_unit: Annotated[
         str | None, typer.Option(metavar="mm", help="Class edge lengths at 30 and 90 mm.")
     ] = None,

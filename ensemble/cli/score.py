@@ -5,13 +5,16 @@ from typing import Annotated, Any
 import typer
 
 import netensemble as ne
-from netensemble.ensemble.cli.common import AsJson, Scheduler, StorePath, Workers, split_names
+from netensemble.ensemble.cli.common import (
+    AsJson,
+    Scheduler,
+    StorePath,
+    Workers,
+    names_option,
+    split_names,
+)
 from netensemble.ensemble.cli.input_options import with_input_options
 from netensemble.ensemble.cli.sweeps import show_status
-
-
-def _names(text: str) -> Any:
-    return typer.Option(metavar="NAMES", help=f"{text} Repeat it, or separate names by commas.")
 
 
 @with_input_options
@@ -20,9 +23,9 @@ def score(
     observed: Annotated[
         list[str] | None, typer.Argument(metavar="[FILE]...", help="New subjects' networks.")
     ] = None,
-    ks: Annotated[list[str] | None, _names("Add KS criteria.")] = None,
-    correlation: Annotated[list[str] | None, _names("Add nodal correlations.")] = None,
-    measure: Annotated[list[str] | None, _names("Add measurement cubes.")] = None,
+    ks: Annotated[list[str] | None, names_option("Add KS criteria.")] = None,
+    correlation: Annotated[list[str] | None, names_option("Add nodal correlations.")] = None,
+    measure: Annotated[list[str] | None, names_option("Add measurement cubes.")] = None,
     fingerprint: Annotated[
         bool, typer.Option("--fingerprint", help="Add the fingerprint dissimilarity.")
     ] = False,

@@ -1,12 +1,9 @@
 """The commands that plan, run and watch a sweep."""
 
-import signal
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,6 +11,7 @@ import netensemble as ne
 from netensemble.ensemble.cli.common import (
     AsJson,
     Cluster,
+    Overwrite,
     Scheduler,
     Seed,
     StorePath,
@@ -22,30 +20,10 @@ from netensemble.ensemble.cli.common import (
     note,
     print_json,
 )
-from netensemble.ensemble.errors import Unfinished, terminated
+from netensemble.ensemble.cli.sigterm import Terminated
+from netensemble.ensemble.errors import Unfinished
 
 STARTED = time.monotonic()  # before the slow imports, which count towards --max-time
-
-
-class _Terminated(BaseException):
-    """Like Ctrl-C, it passes libraries that catch every `Exception`."""
-
-
-@contextmanager
-def stopping_on_sigterm() -> Iterator[None]:
-    def terminate(*_: Any) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # another must not cut the clean-up short
-        terminated.set()  # for when the exception is lost, as in a compiler's callback
-        raise _Terminated
-
-    earlier = signal.signal(signal.SIGTERM, terminate)
-    try:
-        yield
-    except _Terminated:
-        raise Unfinished("Stopped by SIGTERM.") from None
-    finally:
-        if not terminated.is_set():
-            signal.signal(signal.SIGTERM, earlier)
 
 
 def demo(
@@ -80,7 +58,6 @@ def plan(study: StudyFile, workers: Workers = None, as_json: AsJson = False) -> 
     print(estimate)
 
 
-@stopping_on_sigterm()
 def run(
     study: StudyFile,
     store: Annotated[
@@ -98,16 +75,16 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a study into a store. Run it again to resume it, or after adding to it."""
-    from netensemble.ensemble.cluster import Where
     from netensemble.ensemble.experiment import prepare
-    from netensemble.ensemble.runner import Options, execute
+    from netensemble.ensemble.running.cluster import Where
+    from netensemble.ensemble.running.runner import Options, execute
     from netensemble.ensemble.store.group import Store
 
     options = Options(Where(workers, None, scheduler, cluster), part, max_time, started=STARTED)
     target = Store(store or study.with_suffix(".zarr"))
     try:
         execute(prepare(study), target, options)
-    except (Unfinished, _Terminated):
+    except (Unfinished, Terminated):
         if target.latest():
             show_status(target.url, as_json)
         raise
@@ -139,8 +116,10 @@ def plot(
     x: Annotated[str | None, typer.Option(help="The parameter along x.")] = None,
     y: Annotated[str | None, typer.Option(help="The parameter along y.")] = None,
     subject: Annotated[str | None, typer.Option(help="Default: the mean of all.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Draw a store's energy landscape, with a panel per rule."""
+    from netensemble.ensemble.new_file import new_file
     from netensemble.models.errors import unknown
 
     result = ne.open(store)
@@ -149,5 +128,6 @@ def plot(
         if subject not in subjects:
             raise unknown("subject", subject, subjects)
         result = result.sel(subject=subject)
-    ne.plot_landscape(result, output, x=x, y=y)
+    with new_file(output, overwrite) as scratch:
+        ne.plot_landscape(result, scratch, x=x, y=y)
     print(output)

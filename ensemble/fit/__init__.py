@@ -19,14 +19,14 @@ from threadpoolctl import threadpool_limits
 from netensemble.analysis.fitting.posterior import ROUNDS
 from netensemble.analysis.fitting.ranking import typical_of_others
 from netensemble.analysis.mahalanobis import MIN_REALIZATIONS
-from netensemble.ensemble.cluster import WAIT_SECONDS, Where
 from netensemble.ensemble.errors import RunError, Unfinished
 from netensemble.ensemble.fit.candidates import Candidate, Start, Sweep
 from netensemble.ensemble.fit.kept import KeptFit
 from netensemble.ensemble.fit.regrowth import Row, fit_one, of_subject, validate_one
 from netensemble.ensemble.fit.variables import assembled
 from netensemble.ensemble.notes import announcing, log
-from netensemble.ensemble.progress import Progress
+from netensemble.ensemble.running.cluster import WAIT_SECONDS, Where
+from netensemble.ensemble.running.progress import Progress
 from netensemble.ensemble.store import result as stores
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.models.errors import InputError

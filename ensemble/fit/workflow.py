@@ -21,7 +21,7 @@ from netensemble.ensemble.inputs.labels import some
 from netensemble.ensemble.inputs.settings import SOURCES, describe_source
 from netensemble.ensemble.new_file import new_file
 from netensemble.ensemble.report import report
-from netensemble.ensemble.runner import run
+from netensemble.ensemble.running.runner import run
 from netensemble.ensemble.store.extension import with_stored_inputs
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.result import open_inputs

@@ -120,7 +120,7 @@ class Store:
         with self.guard("read"):
             attributes: Any = self.group().attrs if "zarr.json" in names else {}
         if "netensemble_format" not in attributes:
-            raise InputError(f"{self.url} exists and is not a netensemble store. Name another.")
+            raise InputError(f"{self.url} exists and is not a netensemble store. Check the path.")
         if attributes["netensemble_format"] > FORMAT_VERSION:
             raise InputError(f"{self.url} was written by a newer netensemble. Upgrade to open it.")
         return self.manifest(attributes["revision"]) if "revision" in attributes else None
@@ -137,10 +137,19 @@ class Store:
                 self._manifests[revision] = Manifest.model_validate(recorded)
         return self._manifests[revision]
 
-    def _open(self, path: str, mode: Any) -> zarr.Array[Any]:
+    def has(self, key: str) -> bool:
+        with self.guard("read"):
+            return bool(self.files.exists(f"{self.url}/{key}"))
+
+    def require_in_place(self) -> None:
+        """To Zarr, the chunks of a store that has gone look as if they were never written."""
+        if not self.has("zarr.json"):
+            raise DamagedStore(f"{self.url} has been moved or deleted. Use its new path.")
+
+    def _open(self, path: str, mode: Any) -> "zarr.Array[Any]":
         return zarr.open_array(self._opened(mode), path=path, mode=mode, zarr_format=3)
 
-    def array(self, path: str) -> zarr.Array[Any]:
+    def array(self, path: str) -> "zarr.Array[Any]":
         if path not in self._arrays:
             with self.guard("read"):
                 self._arrays[path] = self._open(path, "r")
@@ -152,6 +161,8 @@ class Store:
             return np.asarray(array[region])
 
     def write(self, path: str, region: Any, values: Any) -> None:
+        if self.is_local:  # Zarr would make the folders again
+            self.require_in_place()
         with self.guard("write to"), self._checksums(path):
             if path not in self._writable:
                 opened: Any = self._open(path, "r+")

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel
 
-from netensemble.models.graphs import ABSENT, DIVERGED, DONE, NO_NODE  # noqa
+from netensemble.models.graphs import ABSENT, NO_NODE
 from netensemble.models.model import Size
 
 FORMAT_VERSION = 1

@@ -136,12 +136,26 @@ def _read(
     for run in runs(stretch):
         # The state is read first and written last, so a block never shows in part.
         state = _gather(store, "state", [points[run], wanted[0]])
+        if (state == ABSENT).any():
+            store.require_in_place()
         if variable.array != "state":
             values = _gather(store, variable.array, [points[run], *wanted])
             values[state == ABSENT] = variable.fill
+            if variable.array == "edges" and len(wanted[1]) and wanted[1][0] == 0:
+                empty = (state != ABSENT) & (values[:, :, 0] == variable.fill).all(axis=-1)
+                _require_chunks(store, points[run], wanted[0], empty)
         parts.append(state if variable.array == "state" else values)
     joined = parts[0] if len(parts) == 1 else np.concatenate(parts)
     return joined[:, :, 0] if lone_subject else joined
+
+
+def _require_chunks(store: Store, points: Ints, replicates: Ints, empty: Array) -> None:
+    """A network with no edges may be one whose chunk is lost."""
+    rows, columns = np.nonzero(empty)
+    blocks = np.column_stack([points[rows], replicates[columns]]) // store.array("edges").chunks[:2]
+    for row, column in np.unique(blocks, axis=0):
+        if not store.has(f"edges/c.{row}.{column}.0.0"):
+            raise store.damage("edges")
 
 
 def _gather(store: Store, array: str, wanted: list[Ints]) -> Array:

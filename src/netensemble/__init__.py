@@ -27,7 +27,7 @@ _HOMES = {
     "read": "ensemble.inputs",
     "report": "ensemble.report",
     "rescore": "ensemble.rescore",
-    "run": "ensemble.runner",
+    "run": "ensemble.running.runner",
     "score": "ensemble.score",
     "status": "ensemble.store.status",
     "wiring_probabilities": "ensemble.wiring",
@@ -48,7 +48,7 @@ if TYPE_CHECKING:
     from netensemble.ensemble.plan import plan as plan
     from netensemble.ensemble.report import report as report
     from netensemble.ensemble.rescore import rescore as rescore
-    from netensemble.ensemble.runner import run as run
+    from netensemble.ensemble.running.runner import run as run
     from netensemble.ensemble.score import score as score
     from netensemble.ensemble.store.result import open as open
     from netensemble.ensemble.store.status import status as status

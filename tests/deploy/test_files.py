@@ -11,7 +11,7 @@ from reference.processes import wait_for, write_study
 from reference.services import own_network
 
 import netensemble as ne
-from netensemble.ensemble.jobqueue import read_cluster_file
+from netensemble.ensemble.running.jobqueue import read_cluster_file
 
 
 def test_the_scripts(require, programs, deploy):

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import netensemble as ne
 from netensemble.ensemble.cli.export import export as export_command
 from netensemble.ensemble.cli.input_options import with_input_options
-from netensemble.ensemble.exports import choice
+from netensemble.ensemble.export import choice
 from netensemble.ensemble.inputs import Data
 from netensemble.ensemble.new_file import new_file
 from netensemble.ensemble.tables import write_csv

@@ -254,3 +254,27 @@ def test_the_energy_of_a_real_connectome(calm90):
         replicates=400,
     )
     assert ne.landscape(run(study)).item() == pytest.approx(0.165, abs=0.01)
+
+
+def test_lost_edges_and_a_moved_store_never_read_as_something_else(tmp_path):
+    store = tmp_path / "s.zarr"
+    result = run(brains.study(), store)
+    next((store / "edges").glob("c.*")).unlink()
+    with pytest.raises(RunError, match="missing chunk"):
+        result.adjacency.load()
+    store.rename(tmp_path / "moved.zarr")
+    with pytest.raises(RunError, match="moved or deleted"):
+        result.energy.load()
+
+
+def test_a_run_whose_store_is_moved_leaves_nothing_in_its_place(tmp_path):
+    store = tmp_path / "s.zarr"
+
+    def moves_the_store(A):
+        if A.sum() == 120 and store.exists():
+            store.rename(tmp_path / "moved.zarr")
+        return 0
+
+    with pytest.raises(RunError):
+        run(brains.study(keep={"measures": [moves_the_store]}), store)
+    assert not store.exists()

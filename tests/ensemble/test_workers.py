@@ -14,8 +14,8 @@ from reference.processes import Programs, free_ports, kill, n_marks, wait_for, w
 from reference.stores import assert_same, run
 
 import netensemble as ne
-from netensemble.ensemble import cluster, runner
 from netensemble.ensemble.errors import RunError, Unfinished
+from netensemble.ensemble.running import cluster, runner
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import xarray as xr
 
-from netensemble.ensemble.exports import network_files, results
-from netensemble.ensemble.exports.choice import lowest_energy, selected
+from netensemble.ensemble.export import network_files, results
+from netensemble.ensemble.export.choice import lowest_energy, selected
 from netensemble.models.errors import InputError, unknown
 
 WRITERS = {

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 import netensemble
 from netensemble.ensemble.errors import DamagedStore, RunError, StoreError
-from netensemble.ensemble.evaluation import Evaluator
+from netensemble.ensemble.running.blocks import Evaluator
 from netensemble.ensemble.store.group import Store
 from netensemble.ensemble.store.inputs import load_experiment
 from netensemble.ensemble.store.lease import Lease, fence, is_held

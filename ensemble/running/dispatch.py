@@ -16,10 +16,10 @@ import cloudpickle
 import numpy as np
 from distributed import Client, Future, KilledWorker
 
-from netensemble.ensemble import tasks
-from netensemble.ensemble.cluster import WAIT_SECONDS
 from netensemble.ensemble.errors import DamagedStore, RunError, StoreError, StoreInUse, check_time
 from netensemble.ensemble.notes import log
+from netensemble.ensemble.running import tasks
+from netensemble.ensemble.running.cluster import WAIT_SECONDS
 from netensemble.ensemble.store.manifest import Block
 from netensemble.models.arrays import Ints
 

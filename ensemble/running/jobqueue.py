@@ -23,10 +23,10 @@ from distributed import Client, SchedulerPlugin, Security
 from platformdirs import user_cache_path
 from pydantic import BaseModel, Field
 
-from netensemble.ensemble.cluster import LOOPBACK, client_of
-from netensemble.ensemble.durations import seconds_in
 from netensemble.ensemble.errors import RunError
 from netensemble.ensemble.notes import log
+from netensemble.ensemble.running.cluster import LOOPBACK, client_of
+from netensemble.ensemble.running.durations import seconds_in
 from netensemble.ensemble.validation import validated
 from netensemble.models.errors import InputError, unknown
 

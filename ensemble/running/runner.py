@@ -15,16 +15,16 @@ import numpy as np
 import xarray as xr
 from threadpoolctl import threadpool_limits
 
-from netensemble.ensemble import tasks
-from netensemble.ensemble.cluster import WAIT_SECONDS, Where
-from netensemble.ensemble.durations import seconds_in
 from netensemble.ensemble.errors import RunError, StoreError, StoreInUse, Unfinished, check_time
 from netensemble.ensemble.experiment import Experiment, prepare
 from netensemble.ensemble.notes import announcing, log
 from netensemble.ensemble.plan import disk_bytes, worker_bytes
 from netensemble.ensemble.points import Grid, Points
-from netensemble.ensemble.progress import Progress, warn_of_divergence
 from netensemble.ensemble.resources import require_disk, require_memory
+from netensemble.ensemble.running import tasks
+from netensemble.ensemble.running.cluster import WAIT_SECONDS, Where
+from netensemble.ensemble.running.durations import seconds_in
+from netensemble.ensemble.running.progress import Progress, warn_of_divergence
 from netensemble.ensemble.search import first_stage, later_stages
 from netensemble.ensemble.store import status
 from netensemble.ensemble.store.extension import with_stored_inputs
@@ -216,7 +216,7 @@ class _Run:
         return self.stack.enter_context(self.options.where.connected(self.options.deadline))
 
     def _finish_stage(self, revision: Revision, lease: Lease) -> None:
-        from netensemble.ensemble.dispatch import Dispatcher
+        from netensemble.ensemble.running.dispatch import Dispatcher
 
         store, options = self.store, self.options
         manifest = self._committed(revision)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from netensemble.ensemble.exports.choice import slabs
+from netensemble.ensemble.export.choice import slabs
 from netensemble.ensemble.new_file import new_file
 from netensemble.ensemble.tables import write_csv
 from netensemble.models.errors import InputError

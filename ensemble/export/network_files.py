@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape, quoteattr
 import numpy as np
 import xarray as xr
 
-from netensemble.ensemble.exports.networks import CHOOSE_FEWER, Networks
+from netensemble.ensemble.export.networks import CHOOSE_FEWER, Networks
 from netensemble.ensemble.new_file import new_file
 from netensemble.models.arrays import Array
 from netensemble.models.errors import InputError

@@ -1,1 +1,0 @@
-"""The parts of `export`: choosing what to write, and a writer for each format."""
