@@ -58,7 +58,7 @@ def network_cost() -> Iterator[Figure]:
     growth = cost(hcp_study(largest, **point) | unscored, 10_000)
     one = hcp_study(typical, **point)
     scoring = cost(one, 10_000) - cost(one | unscored, 10_000)
-    shared = cost(hcp_study(slice(None), **point), 2_000)
+    shared = cost(hcp_study(slice(None), **point), 10_000)
     separate = growth + len(np.unique(counts)) * scoring
     yield Figure("a network scored on 100 subjects", 1e3 * shared, "ms")
     yield Figure("one growth and 79 single scorings", 1e3 * separate, "ms")

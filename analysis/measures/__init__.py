@@ -1,11 +1,12 @@
 """Measures of networks, by name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from netensemble.analysis.measures.batch import Batch
+from netensemble.analysis.measures.growing_betweenness import growing_betweenness, is_quicker
 from netensemble.analysis.measures.measure import OWN, Measure, custom_measure
 from netensemble.analysis.measures.table import MEASURES
-from netensemble.models.arrays import Array, Floats
+from netensemble.models.arrays import Array, Floats, Ints
 from netensemble.models.errors import InputError, unknown
 from netensemble.models.graphs import Graphs
 from netensemble.models.model import Values
@@ -60,6 +61,21 @@ class Measured(Batch):
         if n_edges == self.graphs.edges.shape[1]:
             return self
         return Measured(self.graphs.first(n_edges), self.distance, self.values, self.custom)
+
+    def at_counts(self, edge_counts: Ints, *, ks_betweenness: bool) -> Iterator["Measured"]:
+        """`first` of each of these rising counts.
+
+        `ks_betweenness` says that betweenness is wanted, and only for KS, which ignores last bits.
+        """
+        carried = None
+        if ks_betweenness and is_quicker(self.graphs, edge_counts):
+            carried = growing_betweenness(self.graphs, edge_counts)
+        for place, count in enumerate(edge_counts.tolist()):
+            measured = self.first(count)
+            if carried is not None:
+                measured = Measured(measured.graphs, self.distance, self.values, self.custom)
+                measured.known[MEASURES["betweenness"].compute] = carried[place]
+            yield measured
 
 
 def find_measure(name: str, custom: Custom = None) -> Measure:

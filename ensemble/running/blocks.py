@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -147,14 +147,23 @@ class Evaluator:
         places = np.arange(min(wanted[name] for name in by_subject), len(self._order["subject"]))
         subjects, counts = self._order["subject"][places], experiment.edge_counts
         needed = np.full(len(places), graphs.edges.shape[1]) if counts is None else counts[subjects]
-        for count in np.unique(needed):
-            group, measured = places[needed == count], whole.first(int(count))
+        distinct = np.unique(needed)
+        prefixes = whole.at_counts(distinct, ks_betweenness=self._ks_betweenness)
+        for count, measured in zip(distinct, prefixes, strict=True):
+            group = places[needed == count]
             for name, result in self._derive(
                 measured, set(by_subject), None, subjects[needed == count]
             ):
                 new = group >= wanted[name]
                 result = result if result.shape[1] == 1 else result[:, new]
                 into[name][:, group[new] - wanted[name], *map(slice, result.shape[2:])] = result
+
+    @cached_property
+    def _ks_betweenness(self) -> bool:
+        scoring, kept = self.experiment.study.score, self.experiment.study.keep.measures
+        others = scoring.model_copy(update={"ks": []}).measures
+        exact = {"betweenness", "central_point_dominance"} & {*others, *kept}
+        return "betweenness" in (scoring.ks or []) and not exact
 
     def _derive(
         self,
