@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import platform
 import subprocess
 import sys
 import tempfile
@@ -42,6 +43,15 @@ def main_job() -> Iterator[Figure]:
     yield Figure("netensemble: the same", ours * 1e6, "µs")
     yield Figure("... of which growth", per_network("calm90", 10_000, False, **MAIN) * 1e6, "µs")
     yield Figure("Times the toolbox (the goal is 2,000)", peer / ours, "×", at_least=1000)
+    if platform.machine() == "x86_64":
+        code = "import sweep; print(sweep.per_network('calm90', 10_000, **sweep.MAIN))"
+        features = {
+            "NUMBA_CPU_NAME": "haswell",
+            "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt",
+        }
+        where = {"cwd": Path(__file__).parent, "env": os.environ | features}
+        narrow = float(subprocess.check_output([sys.executable, "-c", code], **where))
+        yield Figure("... with AVX2 alone", peer / narrow, "×", at_least=1000)
 
 
 def variants() -> Iterator[Figure]:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from netensemble.analysis.landscape import landscape, lowest
+from netensemble.ensemble.fit import fit
 from netensemble.ensemble.generate import generate
 from netensemble.ensemble.notes import log
 from netensemble.ensemble.running.runner import run
@@ -17,8 +18,9 @@ RULES = ["matching", "spatial", "degree_product", "clustering_mean"]
 
 @dataclass(frozen=True)
 class Demo:
-    planted: dict[str, object]
-    recovered: dict[str, object]
+    planted: dict[str, Any]
+    recovered: dict[str, Any]
+    intervals: dict[str, list[float]]  # 90%
     networks: int
     store: str
     plot: str
@@ -40,7 +42,7 @@ def demo(folder: Path, *, seed: int = 0, workers: int | None = None) -> Demo:
     grown = generate(coordinates=coordinates, n_edges=400, seed=seed, tag="planted", **planted)  # type: ignore[arg-type]
     study = {
         "seed": seed,
-        "replicates": 12,
+        "replicates": 6,
         "data": {"observed": grown.adjacency.values[0], "coordinates": coordinates},
         "model": {
             "rule": RULES,
@@ -51,6 +53,11 @@ def demo(folder: Path, *, seed: int = 0, workers: int | None = None) -> Demo:
     }
     store, plot = folder / f"seed-{seed}.zarr", folder / "landscape.png"
     result = run(study, store, workers=workers)
-    energy = landscape(result)
-    plot_landscape(energy, plot)
-    return Demo(planted, lowest(energy), result.attrs["total"], str(store), str(plot))
+    plot_landscape(result, plot)
+    fitted = fit(result, workers=workers)
+    best = fitted.sel(rule=fitted["energy"].idxmin("rule"))
+    recovered = {name: best[name].item() for name in (*planted, "energy")}
+    intervals = {
+        name: [best[f"{name}_{end}"].item() for end in ("low", "high")] for name in PLANTED
+    }
+    return Demo(planted, recovered, intervals, result.attrs["total"], str(store), str(plot))

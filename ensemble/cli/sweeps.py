@@ -40,12 +40,12 @@ def demo(
     outcome = demo.demo(folder, seed=seed, workers=workers)
     if as_json:
         return print_json(asdict(outcome))
-    print(f"{'':8}{'planted':>12}{'recovered':>18}")
-    for name, planted in outcome.planted.items():
-        print(f"{name:8}{planted!s:>12}{outcome.recovered[name]!s:>18}")
-    print(
-        f"Lowest mean energy among {outcome.networks:,} networks: {outcome.recovered['energy']:.3f}"
-    )
+    print(f"{'':8}{'planted':12}{'recovered':18}90% interval")
+    print(f"{'rule':8}{outcome.planted['rule']:12}{outcome.recovered['rule']}")
+    for name, (low, high) in outcome.intervals.items():
+        planted, recovered = outcome.planted[name], outcome.recovered[name]
+        print(f"{name:8}{planted:<12.2f}{recovered:<18.2f}{low:.2f} to {high:.2f}")
+    print(f"Energy of fresh networks at these values: {outcome.recovered['energy']:.3f}")
     print(f"Plot: {outcome.plot}")
 
 

@@ -49,3 +49,15 @@ def test_a_kernel_is_rebuilt_when_a_file_that_it_calls_changes(tmp_path):
             f"@inlined\ndef number():\n    return {number}\n"
         )
         assert finish(start(tmp_path / "cache", script))[0].strip() == number
+
+
+def test_a_processor_without_wide_vectors_grows_the_same_networks(tmp_path):
+    script = (
+        "import hashlib, numpy as np, netensemble as ne\n"
+        "xyz = np.random.default_rng(0).random((40, 3))\n"
+        "grid = dict(rule=['matching', 'clustering_mean'], eta=[-7, -2], gamma=[-3, 0.3])\n"
+        "grown = ne.generate(coordinates=xyz, n_edges=200, replicates=50, **grid)\n"
+        "print(hashlib.sha256(grown.edges.values.tobytes()).hexdigest())"
+    )
+    native = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert finish(start(tmp_path, script, NUMBA_CPU_NAME="generic"))[0] == native
