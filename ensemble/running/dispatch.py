@@ -1,5 +1,7 @@
 """Feeds blocks to a Dask client, a bounded number at a time, and deals with those that fail."""
 
+from __future__ import annotations  # older Dask cannot subscript Future
+
 import math
 import pickle
 import queue
