@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import psutil
 import toolbox
 from harness import Figure, connectome, data_folder, seconds
 
@@ -38,11 +39,18 @@ def per_network(name, replicates, score=True, **parameters):
 
 
 def main_job() -> Iterator[Figure]:
-    peer, ours = toolbox.binary_seconds(), per_network("calm90", 10_000, **MAIN)
-    yield Figure("GNM toolbox: grow and score, calm90", peer * 1e3, "ms")
+    peers = {batch: toolbox.run("calm90", batch=batch) for batch in (16, 64)}  # 16 may fit a cache
+    peer, ours = min(peers.values()), per_network("calm90", 10_000, **MAIN)
+    for batch, each in peers.items():
+        yield Figure(
+            f"GNM toolbox: grow and score, calm90, in batches of {batch}", each * 1e3, "ms"
+        )
     yield Figure("netensemble: the same", ours * 1e6, "µs")
     yield Figure("... of which growth", per_network("calm90", 10_000, False, **MAIN) * 1e6, "µs")
-    yield Figure("Times the toolbox (the goal is 2,000)", peer / ours, "×", at_least=1000)
+    yield Figure("Times the toolbox in batches of 64", peers[64] / ours, "×", at_least=1000)
+    yield Figure(
+        "Times the toolbox at its best (the goal is 2,000)", peer / ours, "×", at_least=1000
+    )
     if platform.machine() == "x86_64":
         code = "import sweep; print(sweep.per_network('calm90', 10_000, **sweep.MAIN))"
         features = {
@@ -129,11 +137,15 @@ def command(replicates, workers=2):
         arguments = [sys.executable, "-m", "netensemble", "run", study, f"--workers={workers}"]
         start = time.perf_counter()
         process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
+        # Polled, because the system's own record of a child's peak includes its parent's size.
+        watched, peak = psutil.Process(process.pid), 0
+        while process.poll() is None:
+            peak = max(peak, watched.memory_info().rss)
+            time.sleep(0.02)
         wall = time.perf_counter() - start
-        assert status == 0
+        assert process.returncode == 0
         on_disk = sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file())
-    return wall, usage.ru_maxrss * 1024, on_disk
+    return wall, peak, on_disk
 
 
 def bare_share(share, n_shares, replicates):

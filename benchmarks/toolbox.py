@@ -41,8 +41,3 @@ def run(connectome: str, **options: object) -> float:
     environment = os.environ | _ONE_THREAD | {"CUDA_VISIBLE_DEVICES": ""}
     printed = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
     return float(json.loads(printed)["seconds"])
-
-
-def binary_seconds() -> float:
-    """Per network: grow and score the four KS on calm90 (matching, η = −2, γ = 0.3)."""
-    return min(run("calm90", batch=batch) for batch in (16, 64))  # the smaller may fit the cache
