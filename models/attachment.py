@@ -1,7 +1,7 @@
 """Activity-based preferential attachment (Antiqueira, Rodrigues and Costa)."""
 
 import math
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from netensemble.models.attachment_walk import (
 )
 from netensemble.models.errors import InputError
 from netensemble.models.jit import jitted, kernel
-from netensemble.models.model import Parameter, Values, require_within
+from netensemble.models.model import Model, Parameter, Values, require_within
 from netensemble.models.pairs import put_edge, put_random_pairs
 from netensemble.models.simple import require_room, simple_model
 from netensemble.models.streams import below, seed_stream, uniform
@@ -149,17 +149,16 @@ def _settle(values: Values) -> Values:
     if "start_nodes" in values:
         require_within(values, "start_nodes", 3, values["n_nodes"])
         require_room(values["start_nodes"], values["mean_degree"].max(), "The start's mean degree")
-    if "walk_steps" in values:
-        require_within(values, "walk_steps", 0, MAX_STEPS)
     return values
 
 
-_PARAMETERS = {
-    "directed": Parameter(bool, True),
-    "start_nodes": Parameter(int),
-    "walk_steps": Parameter(int),
-}
-APA = simple_model(attach, _settle, seconds_per_edge=3e-7, **_PARAMETERS)
-APA_PRIME = simple_model(
-    partial(attach, half_uniform=True), _settle, seconds_per_edge=2e-7, **_PARAMETERS
-)
+def attachment_model(grow_one: Callable[..., int], seconds_per_edge: float) -> Model:
+    """A `simple_model` with the parameters and the checks of `attach`."""
+    return simple_model(
+        grow_one,
+        _settle,
+        seconds_per_edge=seconds_per_edge,
+        directed=Parameter(bool, True),
+        start_nodes=Parameter(int),
+        walk_steps=Parameter(int, within=(0, MAX_STEPS)),
+    )

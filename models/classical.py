@@ -1,18 +1,11 @@
-"""The four rivals of activity-based attachment."""
-
-from collections.abc import Callable
-from functools import partial
+"""The random networks of Erdős and Rényi, and the small worlds of Watts and Strogatz."""
 
 import numpy as np
 
 from netensemble.models.arrays import Array
-from netensemble.models.attachment import attach
-from netensemble.models.geographical import geographical
 from netensemble.models.jit import kernel
-from netensemble.models.model import Model, Parameter, Values, require_within
 from netensemble.models.pairs import put_edge, put_random_pairs
-from netensemble.models.simple import require_room, simple_model
-from netensemble.models.streams import below, scramble, seed_stream, uniform
+from netensemble.models.streams import below, seed_stream, uniform
 
 
 def erdos_renyi(
@@ -73,67 +66,3 @@ def _rewire_ring(edges: Array, key: np.uint64, n_nodes: int, degree: float, rewi
         degrees[new] += 1
         edges[edge, 1] = new
     return count
-
-
-@kernel
-def _orient(edges: Array, links: Array, key: np.uint64, reciprocated: float) -> int:
-    stream = np.empty(4, np.uint64)
-    seed_stream(stream, scramble(key))
-    both_ways = reciprocated / (2 - reciprocated)  # the share of links, which count twice as edges
-    count = 0
-    for link in range(len(links)):
-        end = below(stream, 2)
-        count = put_edge(edges, count, links[link, end], links[link, 1 - end])
-        if uniform(stream) < both_ways:
-            count = put_edge(edges, count, links[link, 1 - end], links[link, end])
-    return count
-
-
-def _grow_and_orient(
-    grow_links: Callable[..., int],
-    edges: Array,
-    key: np.uint64,
-    n_nodes: int,
-    mean_degree: float,
-    directed: bool,
-    reciprocated: float = 1.0,
-    **parameters: float,
-) -> int:
-    links_per_node = min(mean_degree * (2 - reciprocated), n_nodes - 1.0)
-    count = grow_links(edges, key, n_nodes, links_per_node, **parameters)
-    if not directed:
-        return count
-    links = edges[:count].copy()
-    return _orient(edges, links, key, reciprocated)
-
-
-def _settle_orientation(values: Values) -> Values:
-    values = {"directed": "reciprocated" in values} | values
-    if "rewiring" in values:
-        require_within(values, "rewiring", 0, 1)
-    if "reciprocated" in values:
-        require_within(values, "reciprocated", 0, 1)
-        if not values["directed"]:
-            del values["reciprocated"]
-        else:
-            links = values["mean_degree"].max() * (2 - values["reciprocated"].min())
-            require_room(values["n_nodes"], links, "With directions dropped, the mean degree")
-    return values
-
-
-def _built_undirected(grow_links: Callable[..., int], **parameters: Parameter) -> Model:
-    """A model whose links become one edge or two opposite ones, where it is to be directed."""
-    return simple_model(
-        partial(_grow_and_orient, grow_links),
-        _settle_orientation,
-        seconds_per_edge=1e-7,
-        directed=Parameter(bool, keyed=False),
-        reciprocated=Parameter(float),
-        **parameters,
-    )
-
-
-ERDOS_RENYI = simple_model(erdos_renyi, directed=Parameter(bool, False))
-WATTS_STROGATZ = _built_undirected(watts_strogatz, rewiring=Parameter(float, 0.1))
-BARABASI_ALBERT = _built_undirected(partial(attach, directed=False))
-GEOGRAPHICAL = _built_undirected(geographical)

@@ -31,6 +31,7 @@ class Parameter:
     default: Any = None
     keyed: bool = True  # False keeps it out of the random key: it cannot affect the wiring
     only_with: tuple[str, Any] | None = None  # a parameter and its value, without which it is idle
+    within: tuple[float, float] | None = None  # the ends of its range, which `simple_model` checks
 
 
 @dataclass(frozen=True)

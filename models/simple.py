@@ -21,6 +21,11 @@ from netensemble.models.model import (
 # Within these, the kernels' 32-bit indices hold.
 MAX_NODES = 10**8
 MAX_EDGES = 2 * 10**8
+_SHARED = {
+    "n_nodes": Parameter(int, within=(3, MAX_NODES)),
+    "mean_degree": Parameter(float),
+    "directed": Parameter(bool, False),
+}
 
 
 def simple_model(
@@ -36,11 +41,14 @@ def simple_model(
     It gets the parameters that `settle` kept, as plain scalars. `mean_degree` counts the edges that
     leave a node, where the network is directed.
     """
+    parameters = _SHARED | parameters
 
     def settle_all(values: Values, _: Matrices) -> Values:
         require(values, "n_nodes", "give the number of nodes")
         require(values, "mean_degree", "give the mean number of edges at a node")
-        require_within(values, "n_nodes", 3, MAX_NODES)
+        for name, parameter in parameters.items():
+            if parameter.within and name in values:
+                require_within(values, name, *parameter.within)
         if not values["mean_degree"].min() > 0:
             raise InputError("`mean_degree` must be above 0, or the network has no edges.")
         require_room(values["n_nodes"], values["mean_degree"].max(), "`mean_degree`")
@@ -70,8 +78,7 @@ def simple_model(
         used = np.ascontiguousarray(edges[:, : counts.max(initial=0)])
         return Graphs(values["n_nodes"], used, counts, values["directed"])
 
-    shared = {"n_nodes": Parameter(int), "mean_degree": Parameter(float)}
-    return Model(shared | parameters, settle_all, size, grow)
+    return Model(parameters, settle_all, size, grow)
 
 
 def require_room(n_nodes: int, degree: float, what: str) -> None:

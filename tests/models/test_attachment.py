@@ -9,10 +9,11 @@ from reference.attachment import after_steps, grow, settled, stationary
 from scipy import stats
 
 from netensemble.models import attachment_walk as walks
-from netensemble.models.attachment import APA, APA_PRIME
-from netensemble.models.classical import BARABASI_ALBERT
 from netensemble.models.errors import InputError
+from netensemble.models.kinds import KINDS
 from netensemble.models.streams import seed_stream
+
+APA, APA_PRIME = KINDS["apa"], KINDS["apa_prime"]
 
 
 def listed(graphs):
@@ -146,7 +147,7 @@ def test_growth_keeps_its_shape(model, degree, start):
 def test_undirected_apa_is_barabasi_albert():
     size = {"n_nodes": 300, "mean_degree": 6}
     graphs = grow(APA, 20, directed=False, **size)
-    assert (graphs.edges == grow(BARABASI_ALBERT, 20, **size).edges).all()
+    assert (graphs.edges == grow(KINDS["barabasi_albert"], 20, **size).edges).all()
     assert stats.kstest(ranks(graphs[:8], 15, lambda a: a.sum(axis=0)), "uniform").pvalue > 1e-3
 
 

@@ -9,14 +9,18 @@ from scipy import stats
 from scipy.spatial.distance import pdist
 
 from netensemble.models import pairs
-from netensemble.models.attachment import APA, APA_PRIME
-from netensemble.models.classical import BARABASI_ALBERT, ERDOS_RENYI, GEOGRAPHICAL, WATTS_STROGATZ
 from netensemble.models.errors import InputError
 from netensemble.models.geographical import decay_for
+from netensemble.models.kinds import KINDS
 from netensemble.models.streams import network_keys, seed_stream, uniform
 
-BUILT_UNDIRECTED = [WATTS_STROGATZ, BARABASI_ALBERT, GEOGRAPHICAL]
-ALL = [APA, APA_PRIME, ERDOS_RENYI, *BUILT_UNDIRECTED]
+ERDOS_RENYI, WATTS_STROGATZ = KINDS["erdos_renyi"], KINDS["watts_strogatz"]
+BARABASI_ALBERT, GEOGRAPHICAL = KINDS["barabasi_albert"], KINDS["geographical"]
+# Taken from the table, so that a new kind is tested too.
+ALL = [pytest.param(x, id=kind) for kind, x in KINDS.items() if "mean_degree" in x.parameters]
+BUILT_UNDIRECTED = [
+    pytest.param(x, id=kind) for kind, x in KINDS.items() if "reciprocated" in x.parameters
+]
 
 
 @pytest.mark.parametrize("model", ALL)
