@@ -11,14 +11,12 @@ import dask.array
 import numpy as np
 import xarray as xr
 
+from netensemble.ensemble.chunks import CHUNK_BYTES, SUBJECTS_PER_CHUNK, chunk_shape
 from netensemble.ensemble.inputs import Inputs
 from netensemble.ensemble.points import Grid
 from netensemble.ensemble.store.manifest import Shape
 from netensemble.models.arrays import Array, Ints
 from netensemble.models.graphs import ABSENT, NO_NODE, Graphs
-
-CHUNK_BYTES = 2**25
-_SUBJECTS_PER_CHUNK = 32
 
 # From distinct, rising points, replicates, and a slice of each further dimension.
 Reader = Callable[[Ints, slice, tuple[slice, ...]], Array]
@@ -129,15 +127,11 @@ def _lazy(frame: Frame, source: Source) -> Any:
     cells = _Cells(frame, source)
     tail = dict(source.sizes)
     if "subject" in tail:
-        tail["subject"] = 1 if "source" in tail else min(tail["subject"], _SUBJECTS_PER_CHUNK)
+        tail["subject"] = 1 if "source" in tail else min(tail["subject"], SUBJECTS_PER_CHUNK)
     room = CHUNK_BYTES // max(math.prod(tail.values()) * cells.dtype.itemsize, 1)
-    chunks = list(tail.values())
-    for size in reversed(cells.shape[: cells.index.ndim + 1]):
-        chunks.insert(0, max(min(size, room), 1))
-        room //= size
     return dask.array.from_array(
         cells,
-        chunks=tuple(chunks),
+        chunks=(*chunk_shape(cells.shape[: cells.index.ndim + 1], room), *tail.values()),
         name=f"netensemble-{uuid.uuid4().hex}",
         getitem=_take,
         fancy=False,

@@ -1,8 +1,12 @@
-"""What `measure` and `score` share: any networks in, labelled numbers out."""
+"""Whatever `measure` and `score` are given as networks, as a Dataset of edges.
 
-import math
+Such a Dataset has `edges` (..., step, end), perhaps `edge_weights` (..., step) and `state`, and the
+coordinates `node_count` and `is_directed`. With a coordinate `edge_count`, each network is only
+that many of the first edges.
+"""
+
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,23 +14,12 @@ import numpy as np
 import xarray as xr
 
 import netensemble
-from netensemble.analysis.measures import (
-    Measure,
-    custom_measure,
-)
-from netensemble.analysis.networks import (
-    Output,
-    as_dataset,
-    from_matrices,
-    map_networks,
-    require_nodes_as_grown,
-)
+from netensemble.analysis.measures import Measure, custom_measure
+from netensemble.ensemble.chunks import CHUNK_BYTES
 from netensemble.ensemble.inputs import Data, Inputs, load
 from netensemble.ensemble.inputs.labels import Nodes, as_labels
-from netensemble.ensemble.resources import require_memory
-from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError
-from netensemble.models.graphs import Graphs
+from netensemble.models.graphs import ABSENT, DONE, Graphs
 
 
 def gathered(networks: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
@@ -40,7 +33,7 @@ def gathered(networks: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
         return read_networks(networks, data)
     if extra := data.preparation():
         raise InputError(f"`{min(extra)}` prepares observed networks, but these were grown.")
-    dataset = from_matrices(networks) if isinstance(networks, xr.DataArray) else networks
+    dataset = _from_matrices(networks) if isinstance(networks, xr.DataArray) else networks
     if "edges" not in dataset:
         raise InputError('This result has no networks. Run with `networks = "edges"` under [keep].')
     require_nodes_as_grown(dataset)
@@ -72,7 +65,7 @@ def read_networks(source: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
         like = subjects if inputs.cohort else xr.DataArray(0)
     elif inputs.distance is not None and inputs.distance.ndim == 3:
         raise InputError("A `distance` for each network needs networks along `subject` alone.")
-    return as_dataset(inputs.observed, like), inputs
+    return _as_dataset(inputs.observed, like), inputs
 
 
 def aligned(given: Inputs, own: Inputs, networks: xr.Dataset) -> Inputs:
@@ -112,26 +105,55 @@ def named_measures(names: Any, networks: xr.Dataset) -> tuple[list[str], dict[st
     return list(dict(pairs)), custom
 
 
-def mapped(
-    networks: xr.Dataset,
-    evaluate: Callable[[Graphs, dict[str, Any]], dict[str, Floats]],
-    outputs: dict[str, Output],
-    settings: dict[str, xr.DataArray],
-    labels: dict[str, list[str]],
-) -> xr.Dataset:
-    if not networks["edges"].chunks:
-        leading = {*networks["edges"].dims, "subject"} - {"step", "end"}
-        count = math.prod(networks.sizes.get(dim, 1) for dim in leading)
-        n_bytes = count * sum(output.n_bytes for output in outputs.values())
-        require_memory(n_bytes, "Take fewer networks at a time, or `run` them into a store.")
-    computed = map_networks(networks, evaluate, outputs, settings)
-    dims = {dim for variable in computed.values() for dim in variable.dims}
-    own_dims = {dim for output in outputs.values() for dim in output.sizes}
-    # A measure may have the name of a parameter, as `loss` and `mean_degree` do.
-    variables = {f"measured_{name}" if name in dims else name: x for name, x in computed.items()}
-    coords = {
-        name: coord.variable
-        for name, coord in networks.coords.items()
-        if set(coord.dims) <= dims - own_dims and name not in {*variables, *own_dims}
-    }
-    return xr.Dataset(variables, coords | {dim: x for dim, x in labels.items() if dim in own_dims})
+def _as_dataset(graphs: Graphs, like: xr.DataArray) -> xr.Dataset:
+    """The networks laid out over the dimensions of `like`, with its coordinates."""
+    n_steps = graphs.edges.shape[1]
+    edges = graphs.edges.reshape(*like.shape, n_steps, 2)
+    variables = {"edges": ((*like.dims, "step", "end"), edges)}
+    if graphs.weights is not None:
+        weights = graphs.weights.reshape(*like.shape, n_steps)
+        variables["edge_weights"] = ((*like.dims, "step"), weights)  # type: ignore[assignment]
+    facts = {"node_count": graphs.n_nodes, "is_directed": graphs.directed}
+    return xr.Dataset(variables, {**facts, **like.coords})
+
+
+def require_nodes_as_grown(networks: xr.Dataset) -> None:
+    """`edges` holds positions, which no selection along `source` or `target` changes."""
+    if "node_index" not in networks.coords or "node_count" not in networks.coords:
+        return
+    places, n_nodes = networks["node_index"].values, int(networks["node_count"].max())
+    in_order = places.ndim == 1 and np.array_equal(places[:n_nodes], np.arange(n_nodes))
+    if not (in_order and np.array_equal(networks["source"], networks.get("target", places))):
+        raise InputError(
+            "Nodes were cut from this result or reordered, and `edges` does not follow that. "
+            "Give the result with its nodes as they were, or the `.values` of its `adjacency`."
+        )
+
+
+def _from_matrices(matrices: xr.DataArray) -> xr.Dataset:
+    """From a result's `adjacency` or `weights`, in which an absent network is NaN."""
+    if not {"source", "target"} <= set(matrices.dims):
+        raise InputError(f"`{matrices.name}` holds no matrices. Give the whole result instead.")
+    matrices = matrices.transpose(..., "source", "target")
+    like, size = matrices.isel(source=0, target=0, drop=True), matrices.sizes["source"]
+    counts, flags = (
+        like[name].broadcast_like(like).values for name in ("node_count", "is_directed")
+    )
+    if matrices.sizes["target"] != size or counts.max() > size:
+        raise InputError("Some nodes were cut from these matrices. Give their `.values` instead.")
+    flat, step = matrices.data.reshape(-1, size, size), max(CHUNK_BYTES // size**2 // 8, 1)
+    members = (m for at in range(0, len(flat), step) for m in np.asarray(flat[at : at + step]))
+    edges, weights, state = [], [], np.full(like.size, DONE)
+    for at, padded in enumerate(members):
+        matrix, directed = padded[: counts.flat[at], : counts.flat[at]], flags.flat[at]
+        if not np.isfinite(matrix).all():
+            matrix, state[at] = np.zeros_like(matrix), ABSENT
+        if matrix.min() < 0 or not (directed or np.array_equal(matrix, matrix.T)):
+            raise InputError("These matrices are no longer as grown. Give their `.values` instead.")
+        edges.append(Graphs.from_matrices(matrix[None], directed).edges[0])
+        weights.append(matrix[tuple(edges[-1].T)])
+    weighted = any((each != 1).any() for each in weights)
+    networks = _as_dataset(
+        Graphs.from_lists(size, edges, False, weights if weighted else None), like
+    )
+    return networks.assign(state=(like.dims, state.reshape(like.shape)))

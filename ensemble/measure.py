@@ -7,15 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from netensemble.analysis.measures import (
-    MEASURES,
-    Measured,
-    check_measures,
-    find_measure,
-)
-from netensemble.analysis.networks import Output
-from netensemble.ensemble.given_networks import facts_of, gathered, mapped, named_measures
+from netensemble.analysis.measures import MEASURES, Measured, check_measures, find_measure
+from netensemble.ensemble.given_networks import facts_of, gathered, named_measures
 from netensemble.ensemble.inputs import Data, Inputs
+from netensemble.ensemble.map_networks import Output, map_networks
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs
@@ -77,7 +72,7 @@ def measure_dataset(
         each = find_measure(name, custom)
         outputs[name] = Output({d: sizes[d] for d in each.dims}, {"description": each.description})
     labels = {dim: list(inputs.labels) for dim in _NODE_DIMS if inputs.labels}
-    result = mapped(networks, evaluate, outputs, settings, labels)
+    result = map_networks(networks, evaluate, outputs, settings, labels)
     if "step" in result.dims:
         ends = networks["edges"].variable
         result.coords.update({"edge_source": ends.isel(end=0), "edge_target": ends.isel(end=1)})

@@ -5,16 +5,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from netensemble.analysis.measures import (
-    Measure,
-    Measured,
-    check_measures,
-)
-from netensemble.analysis.networks import Output
+from netensemble.analysis.measures import Measure, Measured, check_measures
 from netensemble.analysis.scoring import Scorer, Scoring
-from netensemble.ensemble.given_networks import aligned, facts_of, gathered, mapped, named_measures
+from netensemble.ensemble.given_networks import aligned, facts_of, gathered, named_measures
 from netensemble.ensemble.inputs import Data, Inputs, load
 from netensemble.ensemble.inputs.labels import some
+from netensemble.ensemble.map_networks import Output, map_networks
 from netensemble.ensemble.validation import validated
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError, unknown
@@ -87,7 +83,7 @@ def score(
         labels |= dict([own_dim] if own_dim else [])
         outputs[name] = Output(by_subject | ({own_dim[0]: len(own_dim[1])} if own_dim else {}))
     settings = {"subject": _subject_numbers(dataset, inputs)} if paired else {}
-    return mapped(dataset, evaluate, outputs, settings, labels)
+    return map_networks(dataset, evaluate, outputs, settings, labels)
 
 
 def _subject_numbers(networks: xr.Dataset, inputs: Inputs) -> xr.DataArray:

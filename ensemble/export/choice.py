@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from netensemble.ensemble.chunks import chunk_shape
 from netensemble.models.arrays import Array
 from netensemble.models.errors import InputError, unknown
 
@@ -87,11 +88,7 @@ def require_present(dataset: xr.Dataset) -> None:
 def slabs(dataset: xr.Dataset, dims: Sequence[Hashable], cell_bytes: int) -> Iterator[xr.Dataset]:
     """Loaded parts of about SLAB_BYTES, which run through `dims` in order, the last fastest."""
     sizes = [dataset.sizes[dim] for dim in dims]
-    steps: list[int] = []
-    room = SLAB_BYTES // cell_bytes
-    for size in reversed(sizes):
-        steps.insert(0, max(min(size, room), 1))
-        room //= max(size, 1)
+    steps = chunk_shape(sizes, SLAB_BYTES // cell_bytes)
     counts = [max(math.ceil(size / step), 1) for size, step in zip(sizes, steps, strict=True)]
     for corner in np.ndindex(*counts):
         spans = (slice(at * step, (at + 1) * step) for at, step in zip(corner, steps, strict=True))

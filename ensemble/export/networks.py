@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from netensemble.analysis.networks import require_nodes_as_grown
 from netensemble.ensemble.export.choice import require_present, slabs
+from netensemble.ensemble.given_networks import require_nodes_as_grown
 from netensemble.models.arrays import Array
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs

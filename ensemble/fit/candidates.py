@@ -9,13 +9,13 @@ import xarray as xr
 
 from netensemble.analysis.landscape import landscape
 from netensemble.ensemble.axes import label
+from netensemble.ensemble.chunks import SUBJECTS_PER_CHUNK
 from netensemble.ensemble.experiment import Experiment
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError
 from netensemble.models.model import Values
 
 _CELLS_AT_ONCE = 2**22
-_SUBJECTS_AT_ONCE = 32  # a chunk of a result
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Sweep:
         if "subject" not in energy.dims:
             energy = energy.expand_dims("subject")
         cells = energy.size // len(self.subjects) // energy.sizes.get("replicate", 1)
-        step = min(max(_CELLS_AT_ONCE // cells, 1), _SUBJECTS_AT_ONCE)
+        step = min(max(_CELLS_AT_ONCE // cells, 1), SUBJECTS_PER_CHUNK)
         starts: list[list[Start]] = [[] for _ in self.candidates]
         for first in range(0, len(self.subjects), step):
             part = landscape(energy.isel(subject=slice(first, first + step)))

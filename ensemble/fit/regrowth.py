@@ -17,11 +17,11 @@ from netensemble.analysis.scoring import Scorer
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.fit.candidates import Candidate, Start
 from netensemble.models.arrays import Floats
+from netensemble.models.graphs import BATCH_EDGES
 from netensemble.models.model import some_networks
 from netensemble.models.streams import network_keys
 
 N_QUANTILES = 25
-_BATCH_EDGES = 2**17
 
 Row = dict[str, Any]
 
@@ -106,7 +106,7 @@ class Regrowth:
         tagged = study.model_copy(update={"tag": f"fit {purpose} {study.tag}"})
         experiment = replace(self.experiment, study=tagged)
         size = experiment.size(values)
-        step = max(_BATCH_EDGES // (size.max_edges + size.n_nodes), 1)
+        step = max(BATCH_EDGES // (size.max_edges + size.n_nodes), 1)
         for first in range(0, len(points), step):
             networks = np.arange(first, min(first + step, len(points)))
             own = some_networks(values, networks)

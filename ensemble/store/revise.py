@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netensemble.ensemble.axes import label
+from netensemble.ensemble.chunks import SUBJECTS_PER_CHUNK
 from netensemble.ensemble.errors import DamagedStore
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Grid, Points
@@ -21,7 +22,6 @@ from netensemble.models.arrays import Array
 from netensemble.models.errors import InputError
 from netensemble.models.streams import STREAM_VERSION
 
-_SUBJECTS_PER_CHUNK = 32
 _CHUNK_ENTRIES = 2**26  # the codecs take no more than 2 GB at once
 
 
@@ -192,7 +192,7 @@ def _chunks(manifest: Manifest, variable: Variable) -> tuple[int, ...]:
     tail = [max(manifest.sizes[dim], 1) for dim in variable.dims]
     if "subject" in variable.dims:  # room for later ones, yet few to rewrite when one arrives
         per_subject = math.prod(manifest.block) * math.prod(tail[1:])
-        n_subjects = _SUBJECTS_PER_CHUNK if manifest.cohort else 1
+        n_subjects = SUBJECTS_PER_CHUNK if manifest.cohort else 1
         tail[0] = max(min(n_subjects, 2**21 // per_subject), 1)
     while math.prod(tail) > _CHUNK_ENTRIES:
         tail[tail.index(max(tail))] = -(-max(tail) // 2)

@@ -1,9 +1,4 @@
-"""Between labelled Datasets of networks and the batches that measures work on.
-
-Such a Dataset has `edges` (..., step, end), perhaps `edge_weights` (..., step) and `state`, and the
-coordinates `node_count` and `is_directed`. With a coordinate `edge_count`, each network is only
-that many of the first edges.
-"""
+"""Applies a function of a batch to each network of a Dataset from `given_networks`."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,11 +9,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from netensemble.ensemble.chunks import CHUNK_BYTES, chunk_shape
+from netensemble.ensemble.resources import require_memory
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import ABSENT, BATCH_EDGES, DONE, NO_NODE, Graphs
 
-_CHUNK_BYTES = 2**25
 _LISTS = ("edges", "edge_weights")
 _FACTS = ("state", "node_count", "is_directed", "edge_count")
 
@@ -38,78 +34,50 @@ class Output:
         return 8 * math.prod(self.sizes.values())
 
 
-def as_dataset(graphs: Graphs, like: xr.DataArray) -> xr.Dataset:
-    """The networks laid out over the dimensions of `like`, with its coordinates."""
-    n_steps = graphs.edges.shape[1]
-    edges = graphs.edges.reshape(*like.shape, n_steps, 2)
-    variables = {"edges": ((*like.dims, "step", "end"), edges)}
-    if graphs.weights is not None:
-        weights = graphs.weights.reshape(*like.shape, n_steps)
-        variables["edge_weights"] = ((*like.dims, "step"), weights)  # type: ignore[assignment]
-    facts = {"node_count": graphs.n_nodes, "is_directed": graphs.directed}
-    return xr.Dataset(variables, {**facts, **like.coords})
-
-
-def require_nodes_as_grown(networks: xr.Dataset) -> None:
-    """`edges` holds positions, which no selection along `source` or `target` changes."""
-    if "node_index" not in networks.coords or "node_count" not in networks.coords:
-        return
-    places, n_nodes = networks["node_index"].values, int(networks["node_count"].max())
-    in_order = places.ndim == 1 and np.array_equal(places[:n_nodes], np.arange(n_nodes))
-    if not (in_order and np.array_equal(networks["source"], networks.get("target", places))):
-        raise InputError(
-            "Nodes were cut from this result or reordered, and `edges` does not follow that. "
-            "Give the result with its nodes as they were, or the `.values` of its `adjacency`."
-        )
-
-
-def from_matrices(matrices: xr.DataArray) -> xr.Dataset:
-    """From a result's `adjacency` or `weights`, in which an absent network is NaN."""
-    if not {"source", "target"} <= set(matrices.dims):
-        raise InputError(f"`{matrices.name}` holds no matrices. Give the whole result instead.")
-    matrices = matrices.transpose(..., "source", "target")
-    like, size = matrices.isel(source=0, target=0, drop=True), matrices.sizes["source"]
-    counts, flags = (
-        like[name].broadcast_like(like).values for name in ("node_count", "is_directed")
-    )
-    if matrices.sizes["target"] != size or counts.max() > size:
-        raise InputError("Some nodes were cut from these matrices. Give their `.values` instead.")
-    flat, step = matrices.data.reshape(-1, size, size), max(_CHUNK_BYTES // size**2 // 8, 1)
-    members = (m for at in range(0, len(flat), step) for m in np.asarray(flat[at : at + step]))
-    edges, weights, state = [], [], np.full(like.size, DONE)
-    for at, padded in enumerate(members):
-        matrix, directed = padded[: counts.flat[at], : counts.flat[at]], flags.flat[at]
-        if not np.isfinite(matrix).all():
-            matrix, state[at] = np.zeros_like(matrix), ABSENT
-        if matrix.min() < 0 or not (directed or np.array_equal(matrix, matrix.T)):
-            raise InputError("These matrices are no longer as grown. Give their `.values` instead.")
-        edges.append(Graphs.from_matrices(matrix[None], directed).edges[0])
-        weights.append(matrix[tuple(edges[-1].T)])
-    weighted = any((each != 1).any() for each in weights)
-    networks = as_dataset(
-        Graphs.from_lists(size, edges, False, weights if weighted else None), like
-    )
-    return networks.assign(state=(like.dims, state.reshape(like.shape)))
-
-
 def map_networks(
+    networks: xr.Dataset,
+    evaluate: Evaluate,
+    outputs: dict[str, Output],
+    settings: dict[str, xr.DataArray],
+    labels: dict[str, list[str]],
+) -> xr.Dataset:
+    """Evaluate every network, lazily if the Dataset is. Absent ones give NaN.
+
+    `labels` are those of the outputs' own dimensions.
+    """
+    if not networks["edges"].chunks:
+        leading = {*networks["edges"].dims, "subject"} - {"step", "end"}
+        count = math.prod(networks.sizes.get(dim, 1) for dim in leading)
+        n_bytes = count * sum(output.n_bytes for output in outputs.values())
+        require_memory(n_bytes, "Take fewer networks at a time, or `run` them into a store.")
+    computed = _evaluated(networks, evaluate, outputs, settings)
+    dims = {dim for variable in computed.values() for dim in variable.dims}
+    own_dims = {dim for output in outputs.values() for dim in output.sizes}
+    # A measure may have the name of a parameter, as `loss` and `mean_degree` do.
+    variables = {f"measured_{name}" if name in dims else name: x for name, x in computed.items()}
+    coords = {
+        name: coord.variable
+        for name, coord in networks.coords.items()
+        if set(coord.dims) <= dims - own_dims and name not in {*variables, *own_dims}
+    }
+    return xr.Dataset(variables, coords | {dim: x for dim, x in labels.items() if dim in own_dims})
+
+
+def _evaluated(
     networks: xr.Dataset,
     evaluate: Evaluate,
     outputs: Mapping[str, Output],
     settings: Mapping[str, xr.DataArray],
 ) -> dict[str, xr.Variable]:
-    """Evaluate every network, lazily if the Dataset is. Absent ones give NaN."""
     columns = {name: value.variable for name, value in settings.items()}
     columns |= {name: networks.variables[name] for name in _FACTS if name in networks.variables}
     lists = [networks.variables[name] for name in _LISTS if name in networks.variables]
     if lists[0].chunks:
         sizes = {dim: size for x in (*lists, *columns.values()) for dim, size in x.sizes.items()}
-        room = _CHUNK_BYTES // max(sum(output.n_bytes for output in outputs.values()), 1)
-        chunks = {"step": -1, "end": -1}
-        for dim in reversed([dim for dim in sizes if dim not in chunks]):
-            now = max(lists[0].chunksizes.get(dim, [sizes[dim]]))
-            chunks[str(dim)] = max(min(now, room), 1)
-            room //= chunks[str(dim)]
+        room = CHUNK_BYTES // max(sum(output.n_bytes for output in outputs.values()), 1)
+        dims = [str(dim) for dim in sizes if dim not in ("step", "end")]
+        now = [max(lists[0].chunksizes.get(dim, [sizes[dim]])) for dim in dims]
+        chunks = dict(zip(dims, chunk_shape(now, room), strict=True), step=-1, end=-1)
         lists = [_chunked(variable, chunks) for variable in lists]
         columns = {name: _chunked(variable, chunks) for name, variable in columns.items()}
     results = xr.apply_ufunc(
@@ -176,7 +144,7 @@ def _groups(
         shared = {name: column.item(group[0]) for name, column in columns.items()}
         if shared.get("state") != ABSENT:
             size = min(
-                BATCH_EDGES // (n_steps + shared["node_count"]), _CHUNK_BYTES // (largest + 1)
+                BATCH_EDGES // (n_steps + shared["node_count"]), CHUNK_BYTES // (largest + 1)
             )
             for start in range(0, len(group), max(size, 1)):
                 yield group[start : start + max(size, 1)], shared
