@@ -60,6 +60,21 @@ class Scoring(BaseModel):
         return [*(self.ks or []), *correlations, *others]
 
     @property
+    def energy_terms(self) -> list[str]:
+        """Those of `terms` that the energy combines. Without weights, KS criteria stand alone."""
+        if isinstance(self.combine, dict):
+            return [name for name in self.terms if self.combine.get(name)]
+        return self.ks or self.terms
+
+    @property
+    def energy_definition(self) -> str:
+        """Stores hold this text, and tell by it whether their energy is still the same."""
+        names = sorted(self.energy_terms)
+        if isinstance(self.combine, dict):
+            return " + ".join(f"{self.combine[name]!r} {name}" for name in names)
+        return f"{self.combine} of {', '.join(names)}"
+
+    @property
     def measures(self) -> list[str]:
         """The measures that the criteria need."""
         names = [*(self.ks or []), *self.correlation]
@@ -120,19 +135,19 @@ class Scorer:
 
     def _energy(self, scores: Mapping[str, Floats]) -> Floats:
         parts = [scores["ks"]] if "ks" in scores else []
-        combine = self.scoring.combine
-        if isinstance(combine, dict) or not parts:
-            if "correlation" in scores:
-                parts.append((1 - scores["correlation"]) / 2)
-            if "fingerprint" in scores:
-                parts.append(scores["fingerprint"][..., None])
-            if "edge_recovery" in scores:
-                parts.append(1 - scores["edge_recovery"][..., :1])
-        terms = np.moveaxis(np.concatenate(parts, axis=-1), -1, 0)
+        if "correlation" in scores:
+            parts.append((1 - scores["correlation"]) / 2)
+        if "fingerprint" in scores:
+            parts.append(scores["fingerprint"][..., None])
+        if "edge_recovery" in scores:
+            parts.append(1 - scores["edge_recovery"][..., :1])
+        columns = (column for part in parts for column in np.moveaxis(part, -1, 0))
+        by_name, combine = dict(zip(self.scoring.terms, columns, strict=True)), self.scoring.combine
+        terms = {name: by_name[name] for name in self.scoring.energy_terms}
         if isinstance(combine, dict):
-            named = zip(self.scoring.terms, terms, strict=True)
-            return np.asarray(sum(combine[name] * x for name, x in named if combine.get(name)))
-        return np.asarray(terms.max(axis=0) if combine == "max" else sum(terms) / len(terms))
+            return np.asarray(sum(combine[name] * x for name, x in terms.items()))
+        values = list(terms.values())
+        return np.asarray(np.max(values, axis=0) if combine == "max" else sum(values) / len(values))
 
 
 def _check(scoring: Scoring, observed: Graphs, custom: Mapping[str, Measure] | None) -> None:

@@ -11,7 +11,6 @@ from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Grid, Points
 from netensemble.ensemble.store.group import Store
 from netensemble.ensemble.store.inputs import input_digests, load_inputs
-from netensemble.ensemble.store.layout import energy_definition
 from netensemble.ensemble.store.manifest import Manifest
 from netensemble.models.errors import InputError
 
@@ -140,8 +139,7 @@ def _search_differences(experiment: Experiment, old: Manifest) -> Iterator[str]:
         return
     yield from _changed("points", was["search"]["points"], now["search"]["points"])
     yield from _changed("replicates", was["replicates"], now["replicates"])
-    energy = energy_definition(experiment.study.score)
-    if energy != old.variables["energy"].description:
+    if experiment.study.score.energy_definition != old.variables["energy"].description:
         yield "the search chose its points by its energy, so that can take no new criteria"
     yield from _model_differences(experiment, old)
     for name, values in read_axes(was["model"]).values.items():

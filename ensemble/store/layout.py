@@ -11,7 +11,7 @@ import numpy as np
 
 import netensemble
 from netensemble.analysis.measures import check_measures, find_measure, measure_seconds
-from netensemble.analysis.scoring import Scorer, Scoring
+from netensemble.analysis.scoring import Scorer
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Grid, Points
 from netensemble.ensemble.store.inputs import input_digests
@@ -152,7 +152,7 @@ def _variables(
         add(name, "measure", (*by_count, *measure.dims), measure.description)
     for name, own in scoring.variables().items():
         dims = ("subject",) * (not experiment.separate) + (own[:1] if own else ())
-        add(name, "score", dims, energy_definition(scoring) if name == "energy" else "")
+        add(name, "score", dims, scoring.energy_definition if name == "energy" else "")
     # Last, since a block writes its variables in this order.
     add("state", "network", (), "0 absent, 1 done, 2 weights diverged or all zero", "uint8")
 
@@ -164,13 +164,6 @@ def _variables(
         array = f"energy_{len(retired) + 1}" if retired else "energy"
         variables["energy"] = variables["energy"].model_copy(update={"array": array})
     return variables, retired
-
-
-def energy_definition(scoring: Scoring) -> str:
-    if isinstance(scoring.combine, dict):
-        weights = sorted(scoring.combine.items())
-        return " + ".join(f"{weight!r} {name}" for name, weight in weights if weight)
-    return f"{scoring.combine} of {', '.join(sorted(scoring.ks or scoring.terms))}"
 
 
 def network_seconds(experiment: Experiment) -> list[float]:
