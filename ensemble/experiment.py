@@ -1,6 +1,5 @@
 """A study with its inputs read and checked: all that is needed to grow any of its networks."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from netensemble.analysis.measures import MEASURES, Measure, custom_measure
+from netensemble.analysis.scoring import Scorer
 from netensemble.ensemble.axes import Axes, label, read_axes
-from netensemble.ensemble.inputs import Inputs, load, load_matrix
+from netensemble.ensemble.digests import function_digest, input_digests, json_digest
+from netensemble.ensemble.inputs import Data, Inputs, load, load_matrix
 from netensemble.ensemble.inputs.settings import describe_source
-from netensemble.ensemble.points import Grid, Points, Setting
+from netensemble.ensemble.points import Grid, Points, Setting, setting_of
 from netensemble.ensemble.study import Study, StudyLike, read_study
 from netensemble.models.arrays import Array, Ints
 from netensemble.models.errors import InputError
@@ -35,10 +36,9 @@ class Experiment:
     @cached_property
     def separate(self) -> bool:
         """Whether each subject gets networks of its own, because one growth cannot serve all."""
-        distance = self.inputs.distance
         if self.inputs.observed is None:
             return False
-        if self.study.search or (distance is not None and distance.ndim == 3):
+        if self.study.search or self.inputs.has_own_distances:
             return True
         return self.counts_observed and not all(
             "n_edges" in KINDS[values["kind"]].parameters and self.size(values).nested
@@ -73,20 +73,24 @@ class Experiment:
         return self.size(next(self.combinations())[1]).n_nodes
 
     def subject_of(self, setting: Setting) -> int | None:
-        return self._subject_numbers[setting["subject"]] if "subject" in setting else None
+        return self.inputs.subject_numbers[setting["subject"]] if "subject" in setting else None
 
-    @cached_property
-    def _subject_numbers(self) -> dict[str, int]:
-        return {name: number for number, name in enumerate(self.inputs.subjects)}
-
-    def distance_of(self, subject: int | None) -> Array | None:
-        distance = self.inputs.distance
-        return distance[subject or 0] if distance is not None and distance.ndim == 3 else distance
+    def scorer(self, subject: int | None = None) -> Scorer:
+        """Against all the subjects, or against one alone."""
+        inputs, observed = self.inputs, self.inputs.observed
+        assert observed is not None
+        return Scorer(
+            self.study.score,
+            observed if subject is None else observed[subject : subject + 1],
+            inputs.distance_of(subject),
+            inputs.distance_unit,
+            self.custom_measures,
+        )
 
     def for_model(self, values: Values) -> tuple[Values, Matrices]:
         """Values and matrices as the model gets them."""
-        subject, observed = self.subject_of(values), self.inputs.observed
-        geometry = {"distance": self.distance_of(subject), "coordinates": self.inputs.coordinates}
+        subject, inputs, observed = self.subject_of(values), self.inputs, self.inputs.observed
+        geometry = {"distance": inputs.distance_of(subject), "coordinates": inputs.coordinates}
         matrices = self.matrices | {name: x for name, x in geometry.items() if x is not None}
         parameters = KINDS[values["kind"]].parameters
         values = {name: self._resolved(x) for name, x in values.items() if name in parameters}
@@ -177,9 +181,8 @@ class Experiment:
                 name: np.broadcast_to(x.reshape([-1 if name == dim else 1 for dim in free]), shape)
                 for name, x in floats.items()
             }
-            setting = {name: x for name, x in values.items() if name not in floats}
             flat = {name: column.ravel() for name, column in columns.items()}
-            tables.append(Points([setting], np.zeros(rows.size, np.int32), flat))
+            tables.append(Points([setting_of(values)], np.zeros(rows.size, np.int32), flat))
             n_rows += rows.size
         points, moved = Points.joined(tables).distinct()
         return points, Grid(coords, np.asarray(moved[index], np.int32))
@@ -187,8 +190,8 @@ class Experiment:
     def record(self) -> dict[str, Any]:
         """The study as plain JSON."""
         recorded = self.study.model_dump(mode="json", exclude={"data", "functions", "folder"})
-        digests = {name: self._digest(function) for name, function in self.study.functions.items()}
-        return recorded | {"model": self.axes.record(), "functions": digests} | self.provenance
+        recorded |= {"model": self.axes.record(), "functions": self.function_digests}
+        return recorded | self.provenance
 
     def require_functions(self, digests: Mapping[str, str]) -> None:
         """Refuse unless these users' functions are at hand, and unchanged."""
@@ -196,17 +199,26 @@ class Experiment:
             if name not in self.study.functions:
                 raise InputError(f"This study used your function {name}. Pass it again, in Python.")
         for name, digest in digests.items():
-            if self._digest(self.study.functions[name]) != digest:
+            if self.function_digests[name] != digest:
                 raise InputError(
                     f"Your function {name} gives other values than it did in this study."
                 )
 
-    def _digest(self, function: Callable[[Array], Any]) -> str:
-        probe = Graphs.probe(self._first_node_count).matrices(dtype=np.float64)[0]
-        output = np.asarray(function(probe), np.float64)
-        # Single precision hides the last bits, in which two linear algebra libraries differ.
-        with np.errstate(over="ignore"):
-            return hashlib.sha256((output.astype(np.float32) + 0).tobytes()).hexdigest()[:16]
+    @cached_property
+    def function_digests(self) -> dict[str, str]:
+        functions = self.study.functions
+        return {name: function_digest(f, self._first_node_count) for name, f in functions.items()}
+
+    @cached_property
+    def input_digests(self) -> dict[str, str]:
+        return input_digests(self.inputs, self.matrices)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for two studies that differ only in where their inputs were read from."""
+        record = {key: x for key, x in self.record().items() if key not in ("data", "matrices")}
+        inputs, digests = self.inputs, list(self.input_digests.items())
+        return json_digest([record, self.axes.swept, digests, inputs.cohort, inputs.labels])
 
 
 def prepare(source: StudyLike) -> Experiment:
@@ -254,7 +266,7 @@ def assemble(
     provenance: dict[str, Any],
 ) -> Experiment:
     """An experiment whose study has its defaults filled in, and holds nothing large."""
-    study = study.model_copy(update={"data": type(study.data)(), "model": axes.record()})
+    study = study.model_copy(update={"data": Data(), "model": axes.record()})
     draft = Experiment(study, replace(axes, sources={}), inputs, matrices, provenance)
     weighted = any(size.weighted for size in draft.sizes)
     if inputs.observed is not None:

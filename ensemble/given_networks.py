@@ -63,7 +63,7 @@ def read_networks(source: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
     if like is None or data.consensus:
         subjects = xr.DataArray(np.zeros(len(inputs.subjects)), {"subject": list(inputs.subjects)})
         like = subjects if inputs.cohort else xr.DataArray(0)
-    elif inputs.distance is not None and inputs.distance.ndim == 3:
+    elif inputs.has_own_distances:
         raise InputError("A `distance` for each network needs networks along `subject` alone.")
     return _as_dataset(inputs.observed, like), inputs
 

@@ -54,16 +54,12 @@ def measure_dataset(
         raise InputError(f"No measure is named. Choose from: {', '.join(MEASURES)}.")
     check_measures(named, **facts, custom=custom)
     settings = _loss_settings(networks, model) if "loss" in named else {}
-    distance = inputs.distance
-    if distance is not None and distance.ndim == 3:
-        settings["subject"] = xr.DataArray(np.arange(len(distance)), dims="subject")
+    if inputs.has_own_distances:
+        settings["subject"] = xr.DataArray(np.arange(len(inputs.subjects)), dims="subject")
 
     def evaluate(graphs: Graphs, shared: dict[str, Any]) -> dict[str, Floats]:
         values = {"omega": shared.get("omega", 1.0), "loss": _parsed(shared.get("loss"))}
-        own = (
-            distance[shared["subject"]] if distance is not None and distance.ndim == 3 else distance
-        )
-        measured = Measured(graphs, own, values, custom)
+        measured = Measured(graphs, inputs.distance_of(shared.get("subject")), values, custom)
         return {name: measured[name] for name in named}
 
     sizes = dict.fromkeys(_NODE_DIMS, facts["n_nodes"]) | {"step": networks.sizes["step"]}

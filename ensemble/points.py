@@ -16,6 +16,10 @@ from netensemble.models.model import Values, runs
 Setting = dict[str, Any]
 
 
+def setting_of(values: Values) -> Setting:
+    return {name: x for name, x in values.items() if not isinstance(x, np.ndarray)}
+
+
 @dataclass(frozen=True)
 class Points:
     settings: list[Setting]

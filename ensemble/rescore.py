@@ -91,7 +91,7 @@ def _with_subjects(old: Experiment, observed: Any, options: Mapping[str, Any]) -
     undirected = not any(size.directed for size in old.sizes)
     data = Data.of(observed=observed, **preparation | dict(options))
     new = load(data, Path(), undirected=undirected)
-    if inputs.distance is not None and inputs.distance.ndim == 3:
+    if inputs.has_own_distances:
         raise InputError("Each subject here has its own distances. Add both in the study file.")
     if inputs.n_nodes is not None:
         new = new.in_order_of(Nodes(inputs.n_nodes, inputs.labels, "the store"))

@@ -40,7 +40,7 @@ def score(
     )
     inputs = aligned(load(data, undirected=not directed.any()), own, dataset)
     assert inputs.observed is not None
-    theirs, distance = inputs.observed, inputs.distance
+    theirs = inputs.observed
 
     custom: dict[str, Measure] = {}
     for key in "ks", "correlation":
@@ -57,8 +57,8 @@ def score(
 
     if inputs.cohort and "subject" in dataset.coords and not was_grown:
         dataset = dataset.rename(subject="network")
-    each_own = distance is not None and distance.ndim == 3
-    distances = list(distance) if each_own else [distance]
+    each_own = inputs.has_own_distances
+    distances = [inputs.distance_of(at) for at in range(len(theirs) if each_own else 1)]
     scorers = [
         Scorer(
             scoring, theirs[at : at + 1] if each_own else theirs, d, inputs.distance_unit, custom
@@ -87,8 +87,7 @@ def score(
 
 
 def _subject_numbers(networks: xr.Dataset, inputs: Inputs) -> xr.DataArray:
-    numbers = {name: number for number, name in enumerate(inputs.subjects)}
-    subjects = networks["subject"]
+    numbers, subjects = inputs.subject_numbers, networks["subject"]
     if missing := [str(name) for name in subjects.values.flat if name not in numbers]:
         raise InputError(
             f"These networks were grown for subjects that `observed` lacks: {some(missing)}. "

@@ -7,7 +7,7 @@ import numpy as np
 from netensemble.analysis import voronoi
 from netensemble.ensemble.axes import rounded
 from netensemble.ensemble.experiment import Experiment
-from netensemble.ensemble.points import Grid, Points
+from netensemble.ensemble.points import Grid, Points, setting_of
 from netensemble.ensemble.store.group import Store
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError
@@ -76,7 +76,7 @@ class _Search:
     def _table(self, number: int, values: Values, energy: Floats | None) -> Points:
         study, earlier = self.experiment.study, self.samples[number]
         searched = sorted(self.bounds.keys() & values)
-        setting = {name: x for name, x in values.items() if not isinstance(x, np.ndarray)}
+        setting = setting_of(values)
         # Like a network's key, it leaves out the subject: a search equals that subject's own.
         named = {name: x for name, x in setting.items() if name != "subject"}
         key = network_keys(study.seed, f"search {study.tag}", named, np.array([self.round]))[0]

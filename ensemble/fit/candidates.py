@@ -83,7 +83,7 @@ class Sweep:
         self.parameters = [name for name in floats if len(self._swept(name)) > 1]
         self.dims = [name for name in axes.swept if name in result.dims and name not in floats]
         self.shape = [self.energy.sizes[dim] for dim in self.dims]
-        numbers = {name: number for number, name in enumerate(experiment.inputs.subjects)}
+        numbers = experiment.inputs.subject_numbers
         names = np.atleast_1d(self.energy["subject"]) if cohort else experiment.inputs.subjects
         if renamed := [str(name) for name in names if name not in numbers]:
             raise InputError(f"The study has no subject {renamed[0]}. Rename them after the fit.")

@@ -13,7 +13,6 @@ from netensemble.analysis.fitting.summaries import slice_means, summaries
 from netensemble.analysis.mahalanobis import MIN_REALIZATIONS, p_value
 from netensemble.analysis.measures import Measured, find_measure
 from netensemble.analysis.measures.measure import NODE
-from netensemble.analysis.scoring import Scorer
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.fit.candidates import Candidate, Start
 from netensemble.models.arrays import Floats
@@ -36,7 +35,7 @@ def of_subject(experiment: Experiment, subject: int) -> Experiment:
         observed=observed.first(int(observed.counts[0])),
         subjects=(inputs.subjects[subject],),
         cohort=False,
-        distance=experiment.distance_of(subject),
+        distance=inputs.distance_of(subject),
         members=None,
     )
     return replace(experiment, inputs=own, provenance={})
@@ -60,9 +59,7 @@ class Regrowth:
         assert inputs.observed is not None
         self.experiment, self.candidate = experiment, candidate
         self.observed = Measured(inputs.observed, inputs.distance, custom=custom)
-        self.scorer = Scorer(
-            experiment.study.score, inputs.observed, inputs.distance, inputs.distance_unit, custom
-        )
+        self.scorer = experiment.scorer()
 
     def fit(self, start: Start, n_networks: int, replicates: int) -> Row:
         """Variables by name. Those that cannot be had are left out."""

@@ -1,6 +1,7 @@
 """The inputs of a study, once they are read and prepared."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,13 +31,31 @@ class Inputs:
             return self.observed.n_nodes
         return None if self.distance is None else self.distance.shape[-1]
 
+    @property
+    def nodes(self) -> Nodes | None:
+        origin = "`distance`" if self.observed is None else "`observed`"
+        return None if self.n_nodes is None else Nodes(self.n_nodes, self.labels, origin)
+
+    @property
+    def has_own_distances(self) -> bool:
+        """Whether each subject has a matrix of distances."""
+        return self.distance is not None and self.distance.ndim == 3
+
+    def distance_of(self, subject: int | None) -> Floats | None:
+        if self.distance is None or not self.has_own_distances:
+            return self.distance
+        return np.asarray(self.distance[subject or 0])
+
+    @cached_property
+    def subject_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.subjects)}
+
     def in_order_of(self, nodes: Nodes) -> "Inputs":
         """The observed networks and the distances, rearranged to match other labelled nodes."""
         distance, observed = self.distance, self.observed
-        origin = "`distance`" if observed is None else "`observed`"
-        order = nodes.order(
-            Matrix(np.broadcast_to(0, (self.n_nodes or 0,) * 2), origin, self.labels)
-        )
+        own = self.nodes
+        assert own is not None
+        order = nodes.order(Matrix(np.broadcast_to(0, (own.count,) * 2), own.origin, own.labels))
         if order is not None and distance is not None:
             distance = distance[..., order, :][..., order]
         if order is not None and observed is not None:
@@ -63,6 +82,6 @@ class Inputs:
             ]
         if self.distance is not None:
             unit = f" {self.distance_unit}" if self.distance_unit else ""
-            each = " per subject" * (self.distance.ndim == 3)
+            each = " per subject" * self.has_own_distances
             facts.append(f"distances{each} up to {self.distance.max():.4g}{unit}")
         return "\n".join([f"Loaded {', '.join(facts)}.", *self.notes])

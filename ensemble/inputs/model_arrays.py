@@ -28,10 +28,7 @@ def load_matrix(name: str, source: Any, base: Path, inputs: Inputs) -> Floats:
 
 
 def _read(name: str, source: Any, base: Path, inputs: Inputs) -> Floats:
-    nodes = None
-    if inputs.n_nodes is not None:
-        origin = "`distance`" if inputs.observed is None else "`observed`"
-        nodes = Nodes(inputs.n_nodes, inputs.labels, origin)
+    nodes = inputs.nodes
     is_network = name in ("start", "start_weights")
     found = []
     for matrix in matrices(source, base, Request(name, Data(**inputs.reading)), nodes, False):

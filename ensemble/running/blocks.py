@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from netensemble.analysis.measures import Measured
-from netensemble.analysis.scoring import Scorer
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Points
 from netensemble.ensemble.store.group import Store
@@ -49,23 +48,12 @@ class Evaluator:
 
     def __init__(self, experiment: Experiment, manifest: Manifest) -> None:
         self.experiment, self.manifest = experiment, manifest
-        self.scorer = lru_cache(64)(self._scorer)
+        self.scorer = lru_cache(64)(experiment.scorer)
         # For each place on disk, the place in the study.
         self._order = {
             dim: np.array(list(map({x: i for i, x in enumerate(manifest.shown[dim])}.get, names)))
             for dim, names in manifest.labels.items()
         }
-
-    def _scorer(self, subject: int | None) -> Scorer:
-        experiment, inputs = self.experiment, self.experiment.inputs
-        assert inputs.observed is not None
-        return Scorer(
-            experiment.study.score,
-            inputs.observed if subject is None else inputs.observed[subject : subject + 1],
-            experiment.distance_of(subject),
-            inputs.distance_unit,
-            experiment.custom_measures,
-        )
 
     def finish_block(
         self, store: Store, block: Block, last_revision: int, checkpoint: Callable[[], None]
@@ -136,7 +124,7 @@ class Evaluator:
 
         subject = experiment.subject_of(values)
         whole = Measured(
-            graphs, experiment.distance_of(subject), values, experiment.custom_measures
+            graphs, experiment.inputs.distance_of(subject), values, experiment.custom_measures
         )
         derived = [name for name in into if variables[name].role != "network"]
         by_subject = [name for name in derived if "subject" in variables[name].dims]

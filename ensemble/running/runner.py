@@ -29,7 +29,6 @@ from netensemble.ensemble.search import first_stage, later_stages
 from netensemble.ensemble.store import status
 from netensemble.ensemble.store.extension import with_stored_inputs
 from netensemble.ensemble.store.group import Store, StoreLike
-from netensemble.ensemble.store.layout import fingerprint
 from netensemble.ensemble.store.lease import SETUP, SIDECAR, WHOLE, Lease, holders, leased
 from netensemble.ensemble.store.manifest import Block, Manifest
 from netensemble.ensemble.store.marks import Marks, read_marks
@@ -113,8 +112,7 @@ def execute(experiment: Experiment, store: Store, options: Options) -> None:
     options.share, options.deadline  # noqa: B018 - refuse bad values before any work
     if old := store.latest():
         experiment = with_stored_inputs(experiment, store, old)
-    if described := experiment.inputs.describe():
-        log.info(described)
+    log.info(experiment.inputs.describe())
     running = _Run(experiment, store, options)
     if running.is_finished():
         log.info(f"Nothing is left to do in {store.url}.")
@@ -131,7 +129,7 @@ class _Run:
     def __init__(self, experiment: Experiment, store: Store, options: Options) -> None:
         self.experiment, self.store, self.options = experiment, store, options
         self.scope = "/".join(map(str, options.share)) if options.part else WHOLE
-        self.fingerprint = fingerprint(experiment)
+        self.fingerprint = experiment.fingerprint
         self.stack = ExitStack()
 
     def is_finished(self) -> bool:

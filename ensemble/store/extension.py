@@ -10,7 +10,7 @@ from netensemble.ensemble.axes import label, read_axes
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Grid, Points
 from netensemble.ensemble.store.group import Store
-from netensemble.ensemble.store.inputs import input_digests, load_inputs
+from netensemble.ensemble.store.inputs import load_inputs
 from netensemble.ensemble.store.manifest import Manifest
 from netensemble.models.errors import InputError
 
@@ -95,7 +95,7 @@ def _differences(experiment: Experiment, old: Manifest) -> Iterator[str]:
         elif now["functions"][name] != digest:
             yield f"your function {name} gives other values than it did"
 
-    digests = input_digests(experiment)
+    digests = experiment.input_digests
     for name, digest in old.digests.items():
         if digests.get(name) != digest:
             yield f"{name} {'has other values' if name in digests else 'is missing'}"

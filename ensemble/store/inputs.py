@@ -1,10 +1,7 @@
 """A study's inputs inside its store, so that workers and later readers need nothing else."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from typing import Any
-
-import numpy as np
 
 from netensemble.ensemble.errors import DamagedStore
 from netensemble.ensemble.experiment import Experiment, from_record
@@ -29,34 +26,6 @@ def _arrays(experiment: Experiment) -> dict[str, tuple[tuple[str, ...], Array]]:
         if observed.weights is not None:
             arrays["observed_weights"] = ("subject", "step"), observed.weights
     return arrays
-
-
-def _digest(*arrays: Any) -> str:
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(repr(np.shape(array)).encode())
-        digest.update(np.ascontiguousarray(array, np.float64).data)
-    return digest.hexdigest()[:16]
-
-
-def input_digests(experiment: Experiment) -> dict[str, str]:
-    """A hash of each input, by what a message would call it."""
-    inputs, observed = experiment.inputs, experiment.inputs.observed
-    arrays = _arrays(experiment)
-    digests = {f"`{name}`": _digest(x) for name, (d, x) in arrays.items() if "subject" not in d}
-    if observed is None:
-        return digests
-    for number, name in enumerate(inputs.subjects):
-        edges = observed.edges[number, : observed.counts[number]]
-        edges = edges if observed.directed else np.sort(edges)
-        order = np.lexsort(edges.T)
-        parts: list[Any] = [observed.n_nodes, observed.directed, edges[order]]
-        if observed.weights is not None:
-            parts.append(observed.weights[number, order])
-        if inputs.distance is not None and inputs.distance.ndim == 3:
-            parts.append(inputs.distance[number])
-        digests[f"subject {name}"] = _digest(*parts)
-    return digests
 
 
 def save_inputs(store: Store, revision: int, experiment: Experiment) -> None:
@@ -101,6 +70,6 @@ def load_experiment(
     store: Store, manifest: Manifest, functions: Mapping[str, Callable[..., Any]] | None = None
 ) -> Experiment:
     experiment = from_record(manifest.study, *load_inputs(store, manifest), functions)
-    if input_digests(experiment) != manifest.digests:
+    if experiment.input_digests != manifest.digests:
         raise DamagedStore(f"The inputs in {store.url} are damaged. Run its study again.")
     return experiment

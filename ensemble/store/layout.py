@@ -1,6 +1,5 @@
 """Decides what a store holds for an experiment: its variables, sizes and blocks."""
 
-import hashlib
 import json
 import math
 import platform
@@ -11,10 +10,8 @@ import numpy as np
 
 import netensemble
 from netensemble.analysis.measures import check_measures, find_measure, measure_seconds
-from netensemble.analysis.scoring import Scorer
 from netensemble.ensemble.experiment import Experiment
-from netensemble.ensemble.points import Grid, Points
-from netensemble.ensemble.store.inputs import input_digests
+from netensemble.ensemble.points import Grid, Points, setting_of
 from netensemble.ensemble.store.manifest import Manifest, Shape, Variable
 from netensemble.models.errors import InputError
 from netensemble.models.kinds import KINDS
@@ -33,24 +30,10 @@ _RESERVED = {
 }
 
 
-def fingerprint(experiment: Experiment) -> str:
-    """The same for two studies that differ only in where their inputs were read from."""
-    record = {key: x for key, x in experiment.record().items() if key not in ("data", "matrices")}
-    inputs = experiment.inputs
-    parts = [
-        record,
-        experiment.axes.swept,
-        list(input_digests(experiment).items()),
-        inputs.cohort,
-        inputs.labels,
-    ]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
-
-
 def lay_out(experiment: Experiment, points: Points, grid: Grid, old: Manifest | None) -> Manifest:
     """The next revision. `points` starts with those of `old`."""
     _check_measures(experiment)
-    study, digests = experiment.study, input_digests(experiment)
+    study, digests = experiment.study, experiment.input_digests
     shown = dict(filter(None, study.score.variables().values()))
     if experiment.inputs.observed is not None and not experiment.separate:
         shown["subject"] = list(experiment.inputs.subjects)
@@ -74,7 +57,7 @@ def lay_out(experiment: Experiment, points: Points, grid: Grid, old: Manifest | 
     counts, block_size = experiment.edge_counts, _networks_per_block(experiment, sizes, variables)
     return Manifest(
         revision=revision,
-        fingerprint=fingerprint(experiment),
+        fingerprint=experiment.fingerprint,
         study=experiment.record(),
         versions=versions(),
         stream_version=old.stream_version if old else STREAM_VERSION,
@@ -105,17 +88,14 @@ def versions() -> dict[str, str]:
 def _shapes(experiment: Experiment, points: Points) -> list[Shape]:
     by_setting = {}
     for (_, values), size in zip(experiment.combinations(), experiment.sizes, strict=True):
-        setting = {name: x for name, x in values.items() if not isinstance(x, np.ndarray)}
-        by_setting[json.dumps(setting, sort_keys=True)] = Shape.of(size)
+        by_setting[json.dumps(setting_of(values), sort_keys=True)] = Shape.of(size)
     return [by_setting[json.dumps(setting, sort_keys=True)] for setting in points.settings]
 
 
 def _check_measures(experiment: Experiment) -> None:
-    study, observed = experiment.study, experiment.inputs.observed
-    if observed is not None:  # it refuses criteria that the observed networks cannot serve
-        Scorer(
-            study.score, observed[:1], experiment.distance_of(0), None, experiment.custom_measures
-        )
+    study = experiment.study
+    if experiment.inputs.observed is not None:
+        experiment.scorer(0)  # it refuses criteria that the observed networks cannot serve
     for size in set(experiment.sizes):
         check_measures(
             [*study.keep.measures, *study.score.measures],

@@ -14,7 +14,7 @@ from netensemble.ensemble.points import Grid, Points
 from netensemble.ensemble.store.extension import appended, check_extension
 from netensemble.ensemble.store.group import TABLE_CHUNK, Store
 from netensemble.ensemble.store.inputs import save_inputs
-from netensemble.ensemble.store.layout import fingerprint, lay_out
+from netensemble.ensemble.store.layout import lay_out
 from netensemble.ensemble.store.manifest import FORMAT_VERSION, Manifest, Variable
 from netensemble.ensemble.store.marks import NEVER, read_marks
 from netensemble.ensemble.store.verify import damaged_chunks, table_paths
@@ -57,7 +57,7 @@ def revision_for(experiment: Experiment, store: Store, points: Points, grid: Gri
     if old is None:
         return Revision(stage, None, lay_out(experiment, points, grid, None), stage)
     check_extension(experiment, store, old)
-    is_same = fingerprint(experiment) == old.fingerprint
+    is_same = experiment.fingerprint == old.fingerprint
     is_readable = _is_readable(store, old)
     if not is_readable and (tables := _recovered(store, old, is_same, points, grid)):
         return Revision(stage, old, old, tables)
