@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from netensemble.models import proposals, simd
-from netensemble.models.arrays import Array
 from netensemble.models.jit import inlined
 from netensemble.models.proposals import LANES, Proposals
 from netensemble.models.streams import uniform
@@ -38,8 +37,9 @@ def _strongest_affinity(law: Law, net: Topology, work: Work, term: int, sign: fl
 
 
 @inlined
-def scale_terms(law: Law, terms: Array, net: Topology, work: Work) -> None:
+def scale_terms(law: Law, net: Topology, work: Work) -> None:
     """Divide each term of an additive sum by its maximum over the open pairs."""
+    terms = work.terms
     for term in range(len(terms)):
         highest, gamma = 0.0, terms[term, GAMMA]
         if gamma:
@@ -81,10 +81,10 @@ def _chosen(work: Work) -> int:
 
 
 @inlined
-def draw_share(terms: Array, work: Work) -> int:
+def draw_share(work: Work) -> int:
     """A term by its share alone, as when each is divided by its sum."""
     total = 0.0
-    for term in range(len(terms)):
-        total += 2.0 ** terms[term, LOG_SHARE]
+    for term in range(len(work.terms)):
+        total += 2.0 ** work.terms[term, LOG_SHARE]
         work.chances[term] = total
     return _chosen(work)

@@ -10,10 +10,13 @@ from netensemble.models.streams import uniforms
 from netensemble.models.terms import ERROR, ETA, GAMMA, LAM, LOG_SHARE, ZETA, Law, empty_work
 from netensemble.models.topology import empty_topology
 from netensemble.models.wiring import Wiring
+from netensemble.models.workspaces import repeated
 
 # Floats that shape a batch's shared arrays. The others may differ from network to network.
 _SHARED_FLOATS = ("offset", "sigma", "similarity_shift")
 _USELESS_ERROR = 16.0  # bits by which a bound may be off
+_LAST_STAMP = 2**30
+_AT_ONCE, _CACHE_BYTES = 4, 2**21  # networks grown in turns, while their memory stays near the core
 
 
 def grow_edges(values: Values, matrices: Matrices, keys: Keys, start: Ints) -> Array:
@@ -47,13 +50,20 @@ def _draw(
         batch = growth.Batch(_terms(values, law), keys, edges, span, reached)
         n_terms, width = batch.terms.shape[1], law.pair_logs.shape[-1]
         grow = growth.grow_plain if n_terms == 1 and "lam" not in values else growth.grow_any
-        table = proposals.empty_proposals(n_terms, width)
-        grow(law, batch, empty_topology(width), empty_work(n_terms, width), table)
+        grow(law, batch, *_workspaces(n_terms, width, len(keys)))
     for network in np.flatnonzero(reached < n_edges).tolist():
         wiring = Wiring(one_point(values, network), matrices, n_steps)
         # The inverted key starts a stream that the kernel has not drawn from.
         draws = uniforms(~keys[network], n_edges)
         wiring.finish(edges[network, :n_edges], n_start, reached[network], draws)
+
+
+def _workspaces(n_terms: int, width: int, n_networks: int) -> tuple[growth.Workspace, growth.Turns]:
+    table = proposals.empty_proposals(n_terms, width)
+    parts = empty_topology(width), empty_work(n_terms, width), table
+    first, offsets = repeated(parts, min(n_networks, _AT_ONCE), _CACHE_BYTES)
+    pending = np.empty((len(offsets) * (2 * n_terms * width + 1), 3), np.int64)
+    return tuple(first), growth.Turns(offsets, np.empty_like(offsets), pending)
 
 
 def _padded(array: Array, n_axes: int, dtype: type) -> Array:
@@ -95,6 +105,7 @@ def _law(point: Values, matrices: Matrices, n_steps: int) -> Law:
         pair_order,
         frames,
         *_envelopes(frames),
+        _LAST_STAMP,
     )
 
 

@@ -1,156 +1,23 @@
 """The GNM's growth loop: exact rejection sampling in O(n) for each row that an edge touches.
 
-A pair is proposed from cheap upper bounds, and accepted with its true weight over its bound. It
-belongs to the row of whichever of its nodes was touched last, so columns are never rewritten.
-docs/architecture.md has the whole argument.
+Each stage of a draw waits for the one before, so a few networks take turns at every stage, and the
+processor overlaps them. They share nothing. docs/architecture.md has the whole argument.
 """
 
 import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
-from netensemble.models import proposals, simd, topology
-from netensemble.models.additive import draw_share, draw_term, scale_terms
+from netensemble.models import draws, simd
 from netensemble.models.arrays import Array, Keys
 from netensemble.models.jit import inlined, kernel
-from netensemble.models.proposals import CLOSED, Proposals
-from netensemble.models.streams import seed_stream, uniform
-from netensemble.models.terms import (
-    ERROR,
-    ETA,
-    GAMMA,
-    LAM,
-    ZETA,
-    Law,
-    Work,
-    fill_fixed,
-    log_weight,
-    write_row,
-)
+from netensemble.models.proposals import Proposals
+from netensemble.models.streams import seed_stream
+from netensemble.models.terms import ERROR, Law, Work, frame_log, write_row
 from netensemble.models.topology import Topology
+from netensemble.models.workspaces import moved
 
 MAX_REJECTIONS = 5000  # in one step, before the caller takes over
-_PATIENCE = 3  # draws in a step before stale pairs are cleared: another draw costs less than that
-
-
-@inlined
-def _queue(work: Work, n_pending: int, term: int, node: int) -> int:
-    simd.put(work.pending, 2 * n_pending, term)
-    simd.put(work.pending, 2 * n_pending + 1, node)
-    return n_pending + 1
-
-
-@inlined
-def _reset(law: Law, net: Topology, work: Work, table: Proposals) -> None:
-    topology.clear(net)
-    width = len(net.degrees)
-    for node in range(width):
-        real = node < law.n_nodes
-        work.strongest[node] = np.inf if real else -np.inf
-        for term in range(len(work.scales)):
-            work.stamps[term, node] = node if real else 2**31 - 1  # nobody owns the padding
-            table.references[term] = table.exponents[term * width + node] = 0
-    work.ranks[ETA] = work.ranks[ZETA] = 0
-
-
-@inlined
-def _wire(
-    law: Law, terms: Array, n_terms: int, net: Topology, work: Work, u: int, v: int, clock: int
-) -> int:
-    """Add an edge, and queue the rows that it changes. Returns how many."""
-    width, n_pending = len(net.degrees), 0
-    n_touched = topology.add_edge(net, u, v, law.clustering)
-    for term in range(n_terms):
-        simd.put(work.fixed, (term * width + u) * width + v, CLOSED)
-        simd.put(work.fixed, (term * width + v) * width + u, CLOSED)
-        for place in range(n_touched if terms[term, GAMMA] else 0):
-            node = simd.get(net.touched, place)
-            simd.put(work.stamps, term * width + node, clock + place)
-            simd.put(work.strongest, node, np.inf)
-            n_pending = _queue(work, n_pending, term, node)
-    return n_pending
-
-
-@inlined
-def _grow(
-    law: Law,
-    terms: Array,
-    net: Topology,
-    work: Work,
-    table: Proposals,
-    edges: Array,
-    span: tuple[int, int, int],
-    plain: bool,
-) -> int:
-    """`plain` is a constant, which spares the most used model the code of the others."""
-    n_start, n_given, n_edges = span
-    n_nodes, width, stream = law.n_nodes, len(net.degrees), work.stream
-    n_terms, timed = (1, False) if plain else (len(terms), terms[0, LAM] != 0)
-    # The bounds hold until step `expiry`. Their window shrinks or grows with how well they do.
-    level, expiry, misses = min(5, len(law.first_window) - 1), 0, 0
-    clock, n_pending, term = n_nodes, 0, 0
-
-    for position in range(n_edges):
-        step, n_draws = position - n_start, 0
-        u, v = edges[position, 0] + 0, edges[position, 1] + 0  # as int64, like a drawn pair
-        if position >= n_given and n_terms > 1:
-            if law.by_sum:
-                term = draw_share(terms, work)
-            else:
-                scale_terms(law, terms, net, work)
-        while position >= n_given:
-            too_loose = timed and misses > n_nodes and level > 0
-            if step >= expiry or too_loose:
-                if too_loose:
-                    level -= 1
-                elif 4 * misses < n_nodes and position > n_given:
-                    level = min(level + 1, len(law.first_window) - 1)
-                fill_fixed(law, terms, net, work, law.first_window[level] + (step >> level))
-                expiry = ((step >> level) + 1) << level if timed else n_edges
-                misses = n_pending = 0
-                for each in range(n_terms):
-                    for node in range(n_nodes):
-                        n_pending = _queue(work, n_pending, each, node)
-            for place in range(0, 2 * n_pending, 2):
-                each, node = simd.get(work.pending, place), simd.get(work.pending, place + 1)
-                write_row(law, terms, net, work, table, each, node)
-            n_pending = 0
-
-            n_draws += 1
-            if n_draws > MAX_REJECTIONS + 2 * n_terms * n_nodes:
-                return position
-            if n_terms > 1 and not law.by_sum:
-                term = draw_term(work, table)
-            u = proposals.draw_row(table, term, proposals.running_mass(table, term), stream)
-            row = term * width + u
-            if simd.get(table.masses, row) == 0:
-                continue
-            v = proposals.draw_column(table, row, stream)
-            stale = simd.get(work.stamps, term * width + v) >= simd.get(work.stamps, row)
-            wired = simd.get(net.linked, u * width + v) > 0
-            if stale | wired:
-                if wired | (n_draws > _PATIENCE):
-                    n_pending = _queue(work, 0, term, u)
-                continue
-            bound = simd.get(table.bounds, row * width + v)
-            height = uniform(stream) * bound
-            if not timed and height < proposals.sure_share(table, row, bound, terms[term, ERROR]):
-                break
-            exact = log_weight(law, terms, net, work, term, step, u, v) - table.exponents[row]
-            if height < 2.0**exact:
-                break
-            misses += 1
-            if bound < 16:  # mostly rounding: the row's large entries have gone
-                n_pending = _queue(work, 0, term, u)
-
-        edges[position, 0], edges[position, 1] = min(u, v), max(u, v)
-        n_pending = _wire(law, terms, n_terms, net, work, u, v, clock)
-        clock += n_pending
-        if clock > 2**30 and position >= n_given:  # the stamps would overflow
-            return position + 1
-    return n_edges
 
 
 class Batch(NamedTuple):
@@ -161,15 +28,145 @@ class Batch(NamedTuple):
     reached: Array  # (network,): the end, unless its bounds turned out to be of no use
 
 
-def _kernel(plain: bool) -> Callable[[Law, Batch, Topology, Work, Proposals], None]:
-    def grow_batch(law: Law, batch: Batch, net: Topology, work: Work, table: Proposals) -> None:
-        for network in range(len(batch.keys)):
-            terms, edges = batch.terms[network], batch.edges[network]
-            if math.isfinite(terms[0, ERROR]):
-                seed_stream(work.stream, batch.keys[network])
-                _reset(law, net, work, table)
-                reached = _grow(law, terms, net, work, table, edges, batch.span, plain)
-                batch.reached[network] = reached
+class Turns(NamedTuple):
+    """Workspaces are named by their offsets."""
+
+    busy: Array  # the workspaces that hold a network
+    hopeful: Array  # those whose drawn pair may be accepted, or that have drawn too many
+    pending: Array  # (place, workspace or term or node): rows to write before the next draw
+
+
+Workspace = tuple[Topology, Work, Proposals]
+
+
+@inlined
+def _at(first: Workspace, offset: int) -> Workspace:
+    return moved(first[0], offset), moved(first[1], offset), moved(first[2], offset)
+
+
+@inlined
+def _queue(turns: Turns, n_pending: int, offset: int, term: int, node: int) -> int:
+    simd.put(turns.pending, 3 * n_pending, offset)
+    simd.put(turns.pending, 3 * n_pending + 1, term)
+    simd.put(turns.pending, 3 * n_pending + 2, node)
+    return n_pending + 1
+
+
+@inlined
+def _take_next(law: Law, batch: Batch, space: Workspace, n_terms: int, network: int) -> int:
+    """Begin this network, or the first after it that is not left alone. Returns the next one."""
+    while network < len(batch.keys) and not math.isfinite(batch.terms[network, 0, ERROR]):
+        network += 1
+    if network == len(batch.keys):
+        return network
+    net, work, table = space
+    draws.reset(law, batch.terms[network], net, work, table)
+    seed_stream(work.stream, batch.keys[network])
+    for u, v in batch.edges[network, : batch.span[1]]:
+        draws.wire(law, net, work, n_terms, u + 0, v + 0)  # as int64, like a drawn pair
+    now = work.progress[0]
+    now.network, now.position, now.busy = network, batch.span[1], True
+    return network + 1
+
+
+@inlined
+def _draw_pairs(
+    law: Law, first: Workspace, turns: Turns, busy: Array, most_draws: int, plain: bool
+) -> tuple[int, int]:
+    """Draw a pair in each workspace. Returns how many rows are pending, and how many hopeful."""
+    for offset in busy:
+        _, work, table = _at(first, offset)
+        draws.draw_node(law, work, table, plain)
+    for offset in busy:
+        _, work, table = _at(first, offset)
+        draws.draw_partner(work, table, plain)
+    n_pending = n_hopeful = 0
+    for offset in busy:  # without a branch, since about half of the pairs are stale
+        net, work, _ = _at(first, offset)
+        now = work.progress[0]
+        is_open, rewrite = draws.sift(net, work, plain)
+        _queue(turns, n_pending, offset, now.term, now.u)
+        simd.put(turns.hopeful, n_hopeful, offset)
+        n_pending += rewrite
+        n_hopeful += is_open | (now.draws > most_draws)
+    return n_pending, n_hopeful
+
+
+@inlined
+def _add_pair(
+    law: Law,
+    batch: Batch,
+    first: Workspace,
+    turns: Turns,
+    offset: int,
+    n_terms: int,
+    n_pending: int,
+) -> int:
+    """Record and wire the drawn pair, and queue the rows that it changes."""
+    net, work, _ = _at(first, offset)
+    now = work.progress[0]
+    u, v, edge = now.u, now.v, 2 * (now.network * batch.edges.shape[1] + now.position)
+    simd.put(batch.edges, edge, min(u, v))
+    simd.put(batch.edges, edge + 1, max(u, v))
+    now.position, now.draws = now.position + 1, 0
+    n_touched = draws.wire(law, net, work, n_terms, u, v)
+    for term in range(n_terms):
+        for place in range(n_touched if draws.has_affinity(work, term) else 0):
+            n_pending = _queue(turns, n_pending, offset, term, simd.get(net.touched, place))
+    return n_pending
+
+
+@inlined
+def _grow(law: Law, batch: Batch, first: Workspace, turns: Turns, plain: bool) -> None:
+    """`plain` is a constant, which spares the most used model the code of the others."""
+    n_start, n_given, n_edges = batch.span
+    n_terms = 1 if plain else batch.terms.shape[1]
+    most_draws = MAX_REJECTIONS + 2 * n_terms * law.n_nodes
+    n_busy, n_pending, network, unprepared = len(turns.busy), 0, 0, True
+    while n_busy:
+        if unprepared or not plain:
+            offsets, n_busy, unprepared = turns.busy[:n_busy], 0, False
+            for offset in offsets:
+                net, work, _ = space = _at(first, offset)
+                now = work.progress[0]
+                if not now.busy:
+                    network = _take_next(law, batch, space, n_terms, network)
+                if not now.busy:
+                    continue
+                turns.busy[n_busy], n_busy = offset, n_busy + 1
+                if draws.prepare(law, net, work, now.position - n_start, n_given - n_start, plain):
+                    for term in range(n_terms):
+                        for node in range(law.n_nodes):
+                            n_pending = _queue(turns, n_pending, offset, term, node)
+
+        for place in range(0, 3 * n_pending, 3):
+            net, work, table = _at(first, simd.get(turns.pending, place))
+            term = 0 if plain else simd.get(turns.pending, place + 1)
+            write_row(law, net, work, table, term, simd.get(turns.pending, place + 2))
+        n_pending, n_hopeful = _draw_pairs(
+            law, first, turns, turns.busy[:n_busy], most_draws, plain
+        )
+
+        for offset in turns.hopeful[: n_hopeful if not plain and len(law.frames) else 0]:
+            now = _at(first, offset)[1].progress[0]  # read together, since frames miss the cache
+            now.frame = frame_log(law, now.position - n_start, now.u, now.v)
+        for offset in turns.hopeful[:n_hopeful]:
+            net, work, table = _at(first, offset)
+            now = work.progress[0]
+            if now.draws <= most_draws:
+                accepted, rewrite = draws.judge(law, net, work, table, plain)
+                if accepted:
+                    n_pending = _add_pair(law, batch, first, turns, offset, n_terms, n_pending)
+                elif rewrite:
+                    n_pending = _queue(turns, n_pending, offset, now.term, now.u)
+            if now.position == n_edges or now.draws > most_draws:
+                batch.reached[now.network], now.busy = now.position, False
+            unprepared |= not now.busy or now.clock > law.last_stamp
+
+
+def _kernel(plain: bool) -> Callable[[Law, Batch, Workspace, Turns], None]:
+    def grow_batch(law: Law, batch: Batch, first: Workspace, turns: Turns) -> None:
+        _grow(law, batch, first, turns, plain)
 
     grow_batch.__name__ = "grow_plain" if plain else "grow_any"  # which names its cache
     return kernel(grow_batch)

@@ -33,11 +33,11 @@ class Proposals(NamedTuple):
 def empty_proposals(n_groups: int, width: int) -> Proposals:
     n_rows = n_groups * width
     return Proposals(
-        simd.aligned((width,), np.float32),
-        simd.aligned((n_rows, width), np.int32),
-        simd.aligned((n_rows, LANES), np.int32),
+        np.zeros((width,), np.float32),
+        np.zeros((n_rows, width), np.int32),
+        np.zeros((n_rows, LANES), np.int32),
         np.zeros(n_rows, np.int64),
-        simd.aligned((n_rows,), np.float64),
+        np.zeros((n_rows,), np.float64),
         np.zeros(n_groups, np.int64),
     )
 
@@ -132,8 +132,8 @@ def _find(weights: Array, first: int, width: int, running: simd.Lanes, target: A
     lane = min(simd.count_bits(simd.to_bits(running <= target)), LANES - 1)
     so_far = simd.lane(simd.shifted(running), lane)
     passed = 0
-    for position in range(first + lane, first + width - LANES, LANES):
-        so_far += simd.get(weights, position)
+    for column in range(0, width - LANES, LANES):
+        so_far += simd.get(weights, first + lane + column)
         passed += so_far <= target
     return int(lane + passed * LANES)
 

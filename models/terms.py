@@ -30,12 +30,33 @@ class Law(NamedTuple):
     frames: Array  # (step, node or 1, node): the heterochronous logarithms; no steps if none
     envelopes: Array  # (highest or lowest, window, node or 1, node): of the frames in a window
     first_window: Array  # (level,): where the windows of 2**level steps begin in `envelopes`
+    last_stamp: int  # past this, stamps start again, lest they overflow
+
+
+_PROGRESS = np.dtype(
+    [
+        ("busy", np.int64),
+        ("network", np.int64),
+        ("position", np.int64),  # of the edge being drawn
+        ("draws", np.int64),  # made for it so far
+        ("term", np.int64),  # with `u` and `v`: the last draw
+        ("u", np.int64),
+        ("v", np.int64),
+        ("frame", np.float64),  # its heterochronous logarithm
+        ("clock", np.int64),  # the next stamp
+        ("expiry", np.int64),  # the first step for which the bounds do not hold
+        ("level", np.int64),  # their window has 2**level steps
+        ("misses", np.int64),  # rejections within it
+    ],
+    align=True,
+)
 
 
 class Work(NamedTuple):
+    progress: Array  # one record
+    terms: Array  # (term, column)
     fixed: Array  # (term, node, node): the rough logarithm of all but affinity; CLOSED if wired
     stamps: Array  # (term, node): when the node was last touched
-    pending: Array  # (place, term or node): rows to write before the next draw
     strongest: Array  # (node,): at least the largest signed K among the pairs that it owns
     ranks: Array  # (ETA or ZETA,): how many pairs at the favoured end of `pair_order` are wired
     scales: Array  # (term,): the logarithm of each term's multiplier
@@ -46,22 +67,23 @@ class Work(NamedTuple):
 
 def empty_work(n_terms: int, width: int) -> Work:
     return Work(
-        simd.aligned((n_terms, width, width), np.float32),
-        simd.aligned((n_terms, width), np.int32),
-        np.zeros((2 * n_terms * width, 2), np.int64),
-        simd.aligned((width,), np.float64),
+        np.zeros(1, _PROGRESS),
+        np.zeros((n_terms, ERROR + 1)),
+        np.zeros((n_terms, width, width), np.float32),
+        np.zeros((n_terms, width), np.int32),
+        np.zeros((width,), np.float64),
         np.zeros(2, np.int64),
         np.zeros(n_terms),
         np.zeros(n_terms),
-        simd.aligned((width,), np.float64),
+        np.zeros((width,), np.float64),
         np.zeros(4, np.uint64),
     )
 
 
 @inlined
-def fill_fixed(law: Law, terms: Array, net: Topology, work: Work, window: int) -> None:
+def fill_fixed(law: Law, net: Topology, work: Work, window: int) -> None:
     """Set `work.fixed`, with the heterochronous factor at its highest in `window`."""
-    width, n_rows = len(net.degrees), law.frames.shape[1]
+    terms, width, n_rows = work.terms, len(net.degrees), law.frames.shape[1]
     for term in range(len(terms)):
         eta, zeta, lam = terms[term, ETA], terms[term, ZETA], terms[term, LAM]
         envelope = ((lam < 0) * law.envelopes.shape[1] + window) * n_rows * width
@@ -93,11 +115,9 @@ def fill_exact(law: Law, net: Topology, work: Work, node: int, columns: range) -
 
 
 @inlined
-def write_row(
-    law: Law, terms: Array, net: Topology, work: Work, table: Proposals, term: int, node: int
-) -> None:
+def write_row(law: Law, net: Topology, work: Work, table: Proposals, term: int, node: int) -> None:
     """Bound the open pairs that a node owns."""
-    width, gamma = len(net.degrees), terms[term, GAMMA]
+    width, gamma = len(net.degrees), work.terms[term, GAMMA]
     row = term * width + node
     columns, logs = range(0, width, LANES), table.logs
     if law.clustering:  # their differences cancel, so they need double precision
@@ -116,7 +136,7 @@ def write_row(
         weights = simd.select(owned(work, stamp, term, column), weights, CLOSED)
         simd.store(logs, column, weights)
         peak = np.maximum(peak, weights)
-    proposals.write_row(table, term, row, simd.largest(peak), terms[term, ERROR])
+    proposals.write_row(table, term, row, simd.largest(peak), work.terms[term, ERROR])
 
 
 @inlined
@@ -125,9 +145,15 @@ def affinity_log(law: Law, affinity: float) -> float:
 
 
 @inlined
-def log_weight(
-    law: Law, terms: Array, net: Topology, work: Work, term: int, step: int, u: int, v: int
-) -> float:
+def frame_log(law: Law, step: int, u: int, v: int) -> float:
+    if law.frames.shape[1] == 1:
+        return float(max(law.frames[step, 0, u], law.frames[step, 0, v]))
+    return float(law.frames[step, min(u, v), max(u, v)])  # one triangle takes half the cache
+
+
+@inlined
+def log_weight(law: Law, net: Topology, work: Work, term: int, u: int, v: int) -> float:
+    terms = work.terms
     logs = terms[term, ETA] * law.pair_logs[ETA, u, v]
     if terms[term, ZETA]:
         logs += terms[term, ZETA] * law.pair_logs[ZETA, u, v]
@@ -135,8 +161,6 @@ def log_weight(
         fill_exact(law, net, work, u, range(v & -LANES, v + 1, LANES))
         affinity = work.affinities[v]
         logs += terms[term, GAMMA] * affinity_log(law, affinity)
-    if terms[term, LAM] and law.frames.shape[1] == 1:
-        logs += terms[term, LAM] * max(law.frames[step, 0, u], law.frames[step, 0, v])
-    elif terms[term, LAM]:
-        logs += terms[term, LAM] * law.frames[step, u, v]
+    if terms[term, LAM]:
+        logs += terms[term, LAM] * work.progress[0].frame
     return float(logs)

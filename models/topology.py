@@ -29,13 +29,13 @@ class Topology(NamedTuple):
 
 def empty_topology(width: int) -> Topology:
     return Topology(
-        simd.aligned((width, width), np.int16),
-        simd.aligned((width + STRIDE, width), np.int16),
-        simd.aligned((width, width), np.int16),
+        np.zeros((width, width), np.int16),
+        np.zeros((width + STRIDE, width), np.int16),
+        np.zeros((width, width), np.int16),
         np.zeros(width, np.int64),
         np.zeros(width, np.int64),
-        simd.aligned((width,), np.float64),
-        simd.aligned((width,), np.float32),
+        np.zeros((width,), np.float64),
+        np.zeros((width,), np.float32),
         np.zeros(width, np.int64),
     )
 

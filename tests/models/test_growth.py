@@ -8,7 +8,7 @@ from reference import brains, gnm
 from scipy import stats
 
 import netensemble as ne
-from netensemble.models import proposals, simd, wiring
+from netensemble.models import batches, proposals, simd, wiring
 from netensemble.models.jit import kernel
 from netensemble.models.rules import RULES
 
@@ -165,6 +165,28 @@ def test_ordinary_parameters_never_need_the_quadratic_path(monkeypatch):
         distance=D, n_edges=100, rule=list(RULES), distance_transform=TRANSFORMS, **grid
     )
     assert (grown.adjacency.sum(("source", "target")) == 200).all()
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"form": "additive", "beta": 1}, {"lam": 2, "heterochrony": FRAMES}]
+)
+def test_stamps_start_again_before_they_overflow(monkeypatch, more):
+    monkeypatch.setattr(batches, "_LAST_STAMP", N + 6)
+    monkeypatch.delattr(wiring.Wiring, "finish")
+    model = {"rule": "clustering_mean", "eta": -2, "gamma": 1, "start": brains.network(D, 10)}
+    assert_follows_the_formula(frames=more.get("heterochrony"), **model, **more)
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"form": "additive", "beta": 1}, {"lam": [0, 5], "heterochrony": FRAMES}]
+)
+def test_networks_that_take_turns_are_those_grown_alone(monkeypatch, more):
+    # At the outer values of γ, the kernel gives up on a network, or never starts it.
+    model = {"rule": ["matching", "clustering_min"], "eta": -2, "gamma": [-1e9, 0, 0.3, 7, 9000]}
+    model |= {"distance": D, "n_edges": 60, "replicates": 3, **more}
+    in_turns = ne.generate(**model).edges
+    monkeypatch.setattr(batches, "_AT_ONCE", 1)
+    assert in_turns.equals(ne.generate(**model).edges)
 
 
 def test_the_largest_finite_exponents_wire_the_shortest_pairs():
