@@ -1,5 +1,6 @@
 """Energy landscapes: a result's energy, reduced over replicates."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,8 @@ def landscape(result: xr.Dataset | xr.DataArray, statistic: str | float = "mean"
     values = result["energy"] if isinstance(result, xr.Dataset) else result
     if isinstance(statistic, str) and statistic not in _STATISTICS:
         raise unknown("statistic", statistic, _STATISTICS)
-    if not isinstance(statistic, str) and not 0 <= statistic <= 1:
-        raise InputError(f"A quantile must be from 0 to 1, not {statistic}.")
+    if not isinstance(statistic, str) and not (isinstance(statistic, Real) and 0 <= statistic <= 1):
+        raise InputError(f"A quantile must be one number from 0 to 1, not {statistic}.")
     if "replicate" not in values.dims:
         values = values.expand_dims("replicate")
     if values.chunks and statistic not in ("mean", "min", "max", "std"):

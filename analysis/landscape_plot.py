@@ -75,7 +75,7 @@ def plot_landscape(
     else:
         figure.supylabel(title, fontsize="medium")
     if path is not None:
-        figure.savefig(path, dpi=130)
+        figure.savefig(Path(path).expanduser(), dpi=130)
     return figure
 
 
@@ -91,7 +91,9 @@ def _axes(energy: xr.DataArray, x: str | None, y: str | None) -> list[str]:
     for name in given:
         if name not in numeric:
             raise unknown("swept parameter", name, numeric)
-    if not numeric:
+    if x and x == y:
+        raise InputError(f"`x` and `y` are both {x}. Name two parameters, or one of the axes.")
+    if not (numeric and energy.size):
         raise InputError("A landscape needs a numeric parameter with several values.")
     rest = iter(name for name in numeric if name not in given)
     return [name for name in (x or next(rest, None), y or next(rest, None)) if name]

@@ -6,7 +6,7 @@ that many of the first edges.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -18,13 +18,14 @@ from netensemble.analysis.measures import Measure, custom_measure
 from netensemble.ensemble.chunks import CHUNK_BYTES
 from netensemble.ensemble.inputs import Data, Inputs, load
 from netensemble.ensemble.inputs.labels import Nodes, as_labels
+from netensemble.ensemble.user_functions import listed, name_of
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import ABSENT, DONE, Graphs
 
 
 def gathered(networks: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
     """The networks as a Dataset of edges, and their labels and distances in its order of nodes."""
-    if isinstance(networks, str | os.PathLike) and os.path.exists(f"{networks}/zarr.json"):
+    if isinstance(networks, str | os.PathLike) and _is_store(os.fspath(networks)):
         networks = netensemble.open(networks)
     is_labelled = isinstance(networks, xr.Dataset | xr.DataArray)
     if isinstance(networks, xr.Dataset) and "edges" in networks and "node_count" not in networks:
@@ -44,6 +45,12 @@ def gathered(networks: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
         distance = dataset["distance"]
         own = replace(own, distance=distance.values, distance_unit=distance.attrs.get("unit"))
     return dataset, aligned(load(data), own, dataset)
+
+
+def _is_store(path: str) -> bool:
+    if "://" in path:
+        return path.rstrip("/").endswith(".zarr")
+    return os.path.exists(os.path.expanduser(f"{path}/zarr.json"))
 
 
 def read_networks(source: Any, data: Data) -> tuple[xr.Dataset, Inputs]:
@@ -94,8 +101,7 @@ def named_measures(names: Any, networks: xr.Dataset) -> tuple[list[str], dict[st
     if isinstance(names, Mapping):
         pairs = list(names.items())
     else:
-        listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-        pairs = [(getattr(x, "__name__", str(x)).strip("<>"), x) for x in listed]
+        pairs = [(name_of(x).strip("<>") if callable(x) else str(x), x) for x in listed(names)]
     functions = {name: function for name, function in pairs if callable(function)}
     for name, function in pairs:
         if callable(function) and functions[name] is not function:

@@ -1,7 +1,7 @@
 """`measure`: any networks to labelled measures, with no cluster and no store."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,11 @@ from netensemble.analysis.measures import MEASURES, Measured, check_measures, fi
 from netensemble.ensemble.given_networks import facts_of, gathered, named_measures
 from netensemble.ensemble.inputs import Data, Inputs
 from netensemble.ensemble.map_networks import Output, map_networks
-from netensemble.models.arrays import Array, Floats
+from netensemble.ensemble.user_functions import Function
+from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs
 
-Function = Callable[[Array], Any]
 Names = str | Function | Iterable[str | Function] | Mapping[str, Function]
 
 _NODE_DIMS = ("node", "source", "target")

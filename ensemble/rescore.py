@@ -1,9 +1,8 @@
 """Scores a store's networks against more subjects or criteria, or adds measures to it."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,14 +11,14 @@ import xarray as xr
 from netensemble.analysis.scoring import Scoring
 from netensemble.ensemble.experiment import Experiment, assemble
 from netensemble.ensemble.inputs import Data, Inputs, load
-from netensemble.ensemble.inputs.labels import Nodes
+from netensemble.ensemble.inputs.settings import CUTS, SOURCES
 from netensemble.ensemble.notes import announcing
 from netensemble.ensemble.running.cluster import Where
 from netensemble.ensemble.running.runner import Options, execute
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.inputs import load_experiment
 from netensemble.ensemble.store.result import read_result
-from netensemble.ensemble.study import name_functions
+from netensemble.ensemble.user_functions import Function, Functions, listed, name_functions
 from netensemble.ensemble.validation import validated
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError
@@ -28,7 +27,7 @@ from netensemble.models.graphs import Graphs
 if TYPE_CHECKING:
     from distributed import Client
 
-Names = Sequence[str | Callable[..., Any]]
+Names = str | Function | Sequence[str | Function]
 
 
 def rescore(
@@ -38,7 +37,7 @@ def rescore(
     ks: Names = (),
     correlation: Names = (),
     measures: Names = (),
-    functions: Iterable[Callable[..., Any]] = (),
+    functions: Functions = None,
     workers: int | None = None,
     client: "Client | None" = None,
     scheduler: str | None = None,
@@ -56,9 +55,9 @@ def rescore(
     scoring = {key: options.pop(key) for key in list(options) if key in Scoring.model_fields}
     added = name_functions(
         {
-            "score": {"ks": list(ks), "correlation": list(correlation)},
-            "keep": {"measures": list(measures)},
-            "functions": {function.__name__: function for function in functions},
+            "score": {"ks": listed(ks), "correlation": listed(correlation)},
+            "keep": {"measures": listed(measures)},
+            "functions": functions,
         }
     )
     old = load_experiment(target, manifest, added["functions"])
@@ -84,17 +83,20 @@ def rescore(
 
 
 def _with_subjects(old: Experiment, observed: Any, options: Mapping[str, Any]) -> Inputs:
+    for key in options.keys() & {*SOURCES, "distance_unit"}:
+        raise InputError(f"New subjects are scored on the store's distances: leave out `{key}`.")
     inputs, preparation = old.inputs, dict(old.provenance["preparation"])
     preparation.pop("consensus", None)
-    if options.keys() & {"threshold", "density", "edge_count"}:
-        preparation |= dict.fromkeys(("threshold", "density", "edge_count"))
+    if options.keys() & set(CUTS):
+        preparation |= dict.fromkeys(CUTS)
     undirected = not any(size.directed for size in old.sizes)
     data = Data.of(observed=observed, **preparation | dict(options))
-    new = load(data, Path(), undirected=undirected)
+    nodes = inputs.nodes and replace(inputs.nodes, origin="the store")
+    new = load(data, undirected=undirected, nodes=nodes)
     if inputs.has_own_distances:
         raise InputError("Each subject here has its own distances. Add both in the study file.")
-    if inputs.n_nodes is not None:
-        new = new.in_order_of(Nodes(inputs.n_nodes, inputs.labels, "the store"))
+    if nodes:
+        new = new.in_order_of(nodes)
     graphs = new.observed
     assert graphs is not None
     if inputs.observed is None:

@@ -26,6 +26,8 @@ def score(
     its [data] table, which prepare `observed`. Networks that were grown for the subjects of a
     cohort are each scored against their own.
     """
+    if observed is None:
+        raise InputError("`observed` is None. Give the network or the cohort to compare with.")
     for key in options.keys() - {*Scoring.model_fields, *Data.model_fields}:
         raise unknown("option", key, [*Scoring.model_fields, *Data.model_fields])
     table = {key: options.pop(key) for key in Scoring.model_fields if key in options}

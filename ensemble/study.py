@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from netensemble.analysis.scoring import Scoring
 from netensemble.ensemble.inputs import Data
 from netensemble.ensemble.inputs.text import as_text
+from netensemble.ensemble.user_functions import name_functions
 from netensemble.ensemble.validation import validated
 from netensemble.models.errors import InputError
 
@@ -71,25 +72,3 @@ def read_study(source: StudyLike) -> Study:
         raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def name_functions(study: Mapping[str, Any]) -> dict[str, Any]:
-    """Put each function's name in its place, and the function under `functions`."""
-    functions = dict(study.get("functions", {}))
-
-    def named(value: Any) -> Any:
-        if isinstance(value, list | tuple) and any(map(callable, value)):
-            return [named(item) for item in value]
-        if not callable(value):
-            return value
-        name = getattr(value, "__name__", type(value).__name__)
-        if functions.setdefault(name, value) is not value:
-            raise InputError(f"Two functions are named {name}. Define each with its own name.")
-        return name
-
-    tables = {
-        table: {key: named(value) for key, value in study[table].items()}
-        for table in ("model", "score", "keep")
-        if isinstance(study.get(table), Mapping)
-    }
-    return {**study, **tables, "functions": functions}

@@ -10,6 +10,7 @@ import numpy as np
 from netensemble.ensemble.generate import from_keywords
 from netensemble.ensemble.inputs import Inputs, load_matrix, read
 from netensemble.ensemble.inputs.labels import Nodes, as_labels
+from netensemble.ensemble.user_functions import name_of
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError, unknown
 from netensemble.models.factors import stages
@@ -27,7 +28,7 @@ def _one_network(network: Any, inputs: Inputs) -> Floats:
 def affinity(network: Any, rule: str | Callable[[Floats], Any]) -> Floats:
     """The affinity matrix K of an undirected network under a rule, with a zero diagonal."""
     if callable(rule):
-        rule = UserFunction(getattr(rule, "__name__", "given"), rule)
+        rule = UserFunction(name_of(rule), rule)
     elif rule not in RULE_NAMES:
         raise unknown("rule", rule, RULE_NAMES)
     return affinity_matrix(_one_network(network, Inputs()), rule)

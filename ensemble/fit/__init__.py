@@ -5,7 +5,7 @@ candidates ─► regrowth, a Dask task per candidate and subject ─► variabl
 
 import os
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import product
@@ -29,6 +29,7 @@ from netensemble.ensemble.running.cluster import WAIT_SECONDS, Where
 from netensemble.ensemble.running.progress import Progress
 from netensemble.ensemble.store import result as stores
 from netensemble.ensemble.store.group import Store, StoreLike
+from netensemble.ensemble.user_functions import Functions
 from netensemble.models.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def fit(
     *,
     networks: int = NETWORKS,
     replicates: int = REPLICATES,
-    functions: Iterable[Callable[..., Any]] | None = None,
+    functions: Functions = None,
     workers: int | None = None,
     client: "Client | None" = None,
     scheduler: str | None = None,

@@ -21,11 +21,14 @@ from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs
 
 
-def load(data: Data, base: Path = Path(), *, undirected: bool = False) -> Inputs:
+def load(
+    data: Data, base: Path = Path(), *, undirected: bool = False, nodes: Nodes | None = None
+) -> Inputs:
     """Read, check, align by label and prepare. Paths are relative to `base`.
 
     `undirected` says that the model is: a single triangle is then mirrored, and an asymmetric
     matrix refused. Otherwise a symmetric matrix is undirected and any other directed.
+    `nodes` are those of an edge list, where the data has no distances or coordinates to tell.
     """
     if undirected and data.directed:
         raise InputError(
@@ -34,7 +37,7 @@ def load(data: Data, base: Path = Path(), *, undirected: bool = False) -> Inputs
         )
     preparation = data.preparation()
     points = None if data.coordinates is None else _points(data, base)
-    nodes = None if points is None else Nodes.of(points)
+    nodes = nodes if points is None else Nodes.of(points)
     distances: list[Matrix] = []
     if data.distance is not None:
         found = matrices(data.distance, base, Request("distance", data), nodes, directed=False)

@@ -1,7 +1,6 @@
 """A fit or a classification as one HTML page, which needs no other file and no network."""
 
 import os
-from collections.abc import Callable, Iterable
 from importlib.resources import files
 from pathlib import Path, PurePath
 from typing import Any
@@ -16,6 +15,7 @@ from netensemble.ensemble.report import classification_page, fit_page
 from netensemble.ensemble.report.methods import methods
 from netensemble.ensemble.store import result as stores
 from netensemble.ensemble.store.group import StoreLike
+from netensemble.ensemble.user_functions import Functions, by_name
 from netensemble.models.errors import InputError
 
 _MARK = '<meta name="generator" content="netensemble">'
@@ -26,7 +26,7 @@ def report(
     path: str | os.PathLike[str] | None = None,
     *,
     fitted: xr.Dataset | None = None,
-    functions: Iterable[Callable[..., Any]] | None = None,
+    functions: Functions = None,
     overwrite: bool = False,
     **options: Any,
 ) -> Path:
@@ -48,11 +48,9 @@ def report(
         elif "verdict" in getattr(result, "data_vars", ()):
             raise InputError("A classification is reported from its store: classify with `store`.")
         else:
-            result = finished(result)
-            title, inputs = (
-                "Fit of generative models",
-                stores.experiment_of(result, functions).inputs,
-            )
+            result, functions = finished(result), by_name(functions)
+            title = "Fit of generative models"
+            inputs = stores.experiment_of(result, functions).inputs
             fitted = fit(result, functions=functions, **options) if fitted is None else fitted
             sections, method = fit_page.sections(result, fitted, inputs)
         environment = jinja2.Environment(

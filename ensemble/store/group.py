@@ -34,6 +34,8 @@ class Store:
     """Opening one touches nothing. All methods report trouble as a `StoreError`."""
 
     def __init__(self, location: StoreLike) -> None:
+        if not isinstance(location, str | os.PathLike):
+            raise InputError(f"Give a store's path or URL, not a {type(location).__name__}.")
         url = os.fspath(location).removeprefix("file://")
         self.is_local = "://" not in url
         if not self.is_local and ("@" in url or "?" in url):

@@ -27,6 +27,7 @@ _RESERVED = {
     *("state", "edges", "edge_weights", "adjacency", "weights", "distance", "revisions"),
     *("energy", "ks", "correlation", "fingerprint", "edge_recovery", "setting", "sample"),
     *("point", "replicate", "subject", "step", "end", "node", "source", "target", "criterion"),
+    *("correlated", "length", "node_count", "node_index", "is_directed", "edge_count"),
 }
 
 

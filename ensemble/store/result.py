@@ -1,9 +1,7 @@
 """Opens a store as a labelled grid."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -16,6 +14,7 @@ from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.inputs import load_inputs
 from netensemble.ensemble.store.manifest import FORMAT_VERSION, Manifest, Variable
 from netensemble.ensemble.store.marks import read_marks
+from netensemble.ensemble.user_functions import Functions, by_name
 from netensemble.models.arrays import Array, Ints
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import ABSENT
@@ -37,9 +36,7 @@ def open_inputs(store: StoreLike) -> Inputs:
     return load_inputs(opened, opened.current())[0]
 
 
-def experiment_of(
-    result: xr.Dataset, functions: Iterable[Callable[..., Any]] | None = None
-) -> Experiment:
+def experiment_of(result: xr.Dataset, functions: Functions = None) -> Experiment:
     """What a result was run with, so that more networks can be grown like its own."""
     if "study" not in result.attrs:
         raise InputError("This is not the result of a study. Pass what ne.run or ne.open returned.")
@@ -51,10 +48,7 @@ def experiment_of(
     else:
         raise InputError("This result has lost its inputs. Pass what ne.run or ne.open returned.")
     record = json.loads(result.attrs["study"])
-    named = (
-        functions if isinstance(functions, Mapping) else {f.__name__: f for f in functions or ()}
-    )
-    experiment = from_record(record, *stored, named)
+    experiment = from_record(record, *stored, by_name(functions))
     experiment.require_functions(record["functions"])
     return experiment
 

@@ -27,7 +27,9 @@ def test_reductions_do_not_skip_what_is_absent(statistic, chunks):
     assert np.isnan(reduced[0, 0, 0])
 
 
-@pytest.mark.parametrize(("statistic", "message"), [("maen", "'mean'"), (50, "from 0 to 1")])
+@pytest.mark.parametrize(
+    ("statistic", "message"), [("maen", "'mean'"), (50, "from 0 to 1"), ([0.1, 0.9], "one number")]
+)
 def test_an_unknown_statistic_is_refused(statistic, message):
     with pytest.raises(ne.InputError, match=message):
         ne.landscape(RESULT, statistic)
@@ -49,3 +51,10 @@ def test_other_numbers_of_parameters():
     assert three.axes[0].get_title().startswith("0.100")
     assert three.axes[1].get_ylabel() == "energy, lowest over β"
     assert ne.plot_landscape(RESULT * np.nan).axes[0].get_title().endswith("no energy yet")
+
+
+def test_what_cannot_be_drawn_is_refused():
+    with pytest.raises(ne.InputError, match="both eta"):
+        ne.plot_landscape(RESULT, x="eta", y="eta")
+    with pytest.raises(ne.InputError, match="several values"):
+        ne.plot_landscape(RESULT.isel(rule=[]))

@@ -218,3 +218,17 @@ def test_new_subjects_are_told_apart_by_their_weights_and_keep_their_names(tmp_p
     (tmp_path / "sub-04").mkdir()
     np.save(tmp_path / "sub-04" / "sc.npy", COHORT["a"])
     assert ne.rescore(store, tmp_path / "sub-04" / "sc.npy", progress=False).subject[-1] == "sub-04"
+
+
+def test_new_subjects_take_the_stores_nodes_and_distances(tmp_path):
+    store, lone = tmp_path / "s.zarr", COHORT["b"].copy()
+    lone[-1] = lone[:, -1] = 0  # so that an edge list does not mention the last node
+    np.savetxt(tmp_path / "lone.edges", np.argwhere(np.triu(lone)), "%d")
+    run(brains.study(cohort("b")), store)
+    with pytest.raises(ne.InputError, match="leave out `distance`"):
+        ne.rescore(store, COHORT["a"], distance=2 * D)
+    result = ne.rescore(store, tmp_path / "lone.edges", ks="closeness", progress=False)
+    both = {"b": COHORT["b"], "lone": lone}
+    assert_same(result, run(brains.study(both, score={"ks": [*KS, "closeness"]})))
+    with pytest.raises(ne.InputError, match="path or URL, not a Dataset"):
+        ne.rescore(result, measures="degree")

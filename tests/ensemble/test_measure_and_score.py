@@ -202,3 +202,16 @@ def test_the_command(tmp_path):
     )
     with pytest.raises(ne.InputError, match="one kind at a time"):
         invoke(kite, "-m", "degree,shortest_paths")
+
+
+def test_a_store_is_found_wherever_open_finds_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    study = {"model": {"kind": "erdos_renyi", "n_nodes": 10, "mean_degree": 3}}
+    expected = ne.measure(ne.run(study, "~/s.zarr", progress=False), "degree")
+    for store in "~/s.zarr", f"file://{tmp_path}/s.zarr":
+        xr.testing.assert_equal(ne.measure(store, "degree"), expected)
+
+
+def test_a_score_needs_something_to_compare_with(grown):
+    with pytest.raises(ne.InputError, match="`observed` is None"):
+        ne.score(grown, None)
