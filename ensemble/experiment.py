@@ -215,8 +215,9 @@ class Experiment:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for two studies that differ only in where their inputs were read from."""
-        record = {key: x for key, x in self.record().items() if key not in ("data", "matrices")}
+        """The same for two studies that differ only in where they and their inputs came from."""
+        origins = "data", "matrices", "rescored_from"
+        record = {key: x for key, x in self.record().items() if key not in origins}
         inputs, digests = self.inputs, list(self.input_digests.items())
         return json_digest([record, self.axes.swept, digests, inputs.cohort, inputs.labels])
 

@@ -76,8 +76,11 @@ def rescore(
             f"`{min(options)}` is not a key of [score], and there are no new subjects."
         )
     inputs = old.inputs if observed is None else _with_subjects(old, observed, options)
+    # By these fingerprints, the study that made the store can still be run into it.
+    earlier = [*old.provenance.get("rescored_from", ()), manifest.fingerprint]
+    provenance = old.provenance | {"rescored_from": earlier}
     with announcing(progress):
-        experiment = assemble(study, old.axes, inputs, old.matrices, old.provenance)
+        experiment = assemble(study, old.axes, inputs, old.matrices, provenance)
         execute(experiment, target, Options(Where(workers, client, scheduler), progress=progress))
     return read_result(Store(store), lazy=True)
 

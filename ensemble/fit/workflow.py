@@ -22,7 +22,7 @@ from netensemble.ensemble.inputs.settings import SOURCES, describe_source
 from netensemble.ensemble.new_file import new_file
 from netensemble.ensemble.report import report
 from netensemble.ensemble.running.runner import run
-from netensemble.ensemble.store.extension import with_stored_inputs
+from netensemble.ensemble.store.extension import continuing
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.result import open_inputs
 from netensemble.ensemble.store.revise import revision_for
@@ -53,7 +53,7 @@ class Workflow:
         data = data | {key: self._from_folder(data[key]) for key in SOURCES if key in data}
         store = Store(self.folder / STORE)
         if old := store.latest():
-            revision_for(with_stored_inputs(experiment, store, old), store, *experiment.expand())
+            revision_for(continuing(experiment, store, old), store, *experiment.expand())
         if self.participants:
             read_participants(self.participants, experiment.inputs.subjects)
         lines = ["# Written by `netensemble fit`.", f"seed = {seed}"]

@@ -27,7 +27,7 @@ from netensemble.ensemble.running.durations import seconds_in
 from netensemble.ensemble.running.progress import Progress, warn_of_divergence
 from netensemble.ensemble.search import first_stage, later_stages
 from netensemble.ensemble.store import status
-from netensemble.ensemble.store.extension import with_stored_inputs
+from netensemble.ensemble.store.extension import continuing
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.lease import SETUP, SIDECAR, WHOLE, Lease, holders, leased
 from netensemble.ensemble.store.manifest import Block, Manifest
@@ -111,7 +111,7 @@ def execute(experiment: Experiment, store: Store, options: Options) -> None:
         raise InputError("Each round of a [search] needs the one before it, so it has no parts.")
     options.share, options.deadline  # noqa: B018 - refuse bad values before any work
     if old := store.latest():
-        experiment = with_stored_inputs(experiment, store, old)
+        experiment = continuing(experiment, store, old)
     log.info(experiment.inputs.describe())
     running = _Run(experiment, store, options)
     if running.is_finished():

@@ -8,21 +8,36 @@ import numpy as np
 
 from netensemble.ensemble.axes import label, read_axes
 from netensemble.ensemble.experiment import Experiment
+from netensemble.ensemble.notes import log
 from netensemble.ensemble.points import Grid, Points
 from netensemble.ensemble.store.group import Store
-from netensemble.ensemble.store.inputs import load_inputs
+from netensemble.ensemble.store.inputs import load_experiment, load_inputs
 from netensemble.ensemble.store.manifest import Manifest
 from netensemble.models.errors import InputError
 
 _KEPT = ["none", "edges", "dense"]
 
 
-def with_stored_inputs(experiment: Experiment, store: Store, old: Manifest) -> Experiment:
+def continuing(experiment: Experiment, store: Store, old: Manifest) -> Experiment:
+    """What running `experiment` means for a store that exists.
+
+    If `rescore` has added to this very study, that is the study with the additions.
+    """
+    experiment = _with_stored_inputs(experiment, store, old)
+    if experiment.fingerprint not in set(old.study.get("rescored_from", ())) - {old.fingerprint}:
+        return experiment
+    log.info("The store also holds what `netensemble score` has added to this study.")
+    rescored = load_experiment(store, old, experiment.study.functions)
+    rescored.require_functions(old.study["functions"])
+    return rescored
+
+
+def _with_stored_inputs(experiment: Experiment, store: Store, old: Manifest) -> Experiment:
     """Inputs derived from a cohort stay as first computed, and a lone network keeps its name."""
     new, inputs, matrices = experiment.provenance, experiment.inputs, dict(experiment.matrices)
     # A cohort that is named as before, whose files may have become more.
     same_cohort = all(new[key] == old.study[key] for key in ("data", "preparation"))
-    is_consensus = same_cohort and "consensus" in new["preparation"]
+    is_consensus = same_cohort and "consensus" in new["preparation"] and not inputs.cohort
     is_consensus = is_consensus and new["data"]["observed"] != "array"
     derived = [
         name

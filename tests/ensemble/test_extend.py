@@ -10,6 +10,7 @@ import netensemble as ne
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.store import revise
 from netensemble.ensemble.store.group import Store
+from netensemble.ensemble.store.marks import unmark
 
 D = brains.distances(24)
 COHORT = {
@@ -232,3 +233,44 @@ def test_new_subjects_take_the_stores_nodes_and_distances(tmp_path):
     assert_same(result, run(brains.study(both, score={"ks": [*KS, "closeness"]})))
     with pytest.raises(ne.InputError, match="path or URL, not a Dataset"):
         ne.rescore(result, measures="degree")
+
+
+def test_a_consensus_takes_new_subjects(tmp_path):
+    for name in "bd":
+        np.save(tmp_path / f"sub-{name}.npy", COHORT[name])
+    store, study = tmp_path / "s.zarr", brains.study(str(tmp_path / "sub-*.npy"))
+    study["data"]["consensus"] = 40
+    alone = run(study, store).energy.load()
+    more = ne.rescore(store, cohort("a"), progress=False)
+    np.testing.assert_array_equal(more.energy.sel(subject="consensus"), alone)
+    own = run(brains.study(COHORT["a"])).energy
+    np.testing.assert_array_equal(more.energy.sel(subject="a"), own)
+    assert_same(run(study, store), more)
+
+
+def test_a_study_still_finishes_its_store_after_a_rescore(tmp_path, small_blocks, grown):
+    small_blocks(4)
+    store, study = tmp_path / "s.zarr", brains.study(cohort("bd"))
+    run(study, store)
+    ne.rescore(store, cohort("c"), progress=False)
+    expected = ne.rescore(store, ks=["closeness"], measures=["degree"], progress=False).load()
+    before = files(store)
+    for same in study, brains.study(cohort("bdc")):
+        assert_same(run(same, store), expected)
+    assert files(store) == before
+
+    unmark(Store(store), Store(store).current(), (0, 0))
+    grown.clear()
+    assert_same(run(study, store), expected)
+    assert sum(grown) == 4 and ne.status(store).state == "done"
+    with pytest.raises(ne.InputError, match=r"`ks` lacks closeness.*subject c is missing"):
+        run(study | {"replicates": 3}, store)
+
+
+def test_what_a_study_file_added_cannot_be_taken_back_out(tmp_path):
+    store = tmp_path / "s.zarr"
+    run(brains.study(cohort("bd")), store)
+    ne.rescore(store, measures=["degree"], progress=False)
+    run(brains.study(cohort("abd"), keep={"measures": ["degree"]}), store)
+    with pytest.raises(ne.InputError, match="subject a is missing"):
+        run(brains.study(cohort("bd")), store)
