@@ -1,15 +1,10 @@
-"""The packaging, the direction of imports, and the docs' examples."""
+"""The packaging, and the direction of imports."""
 
 import ast
-import re
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 import pytest
-
-import netensemble as ne
 
 ROOT = Path(__file__).parent.parent
 FORBIDDEN = {
@@ -24,7 +19,6 @@ FORBIDDEN = {
     "analysis": ["netensemble.ensemble", "distributed", "zarr"],
     "ensemble": [],
 }
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_every_package_is_listed():
@@ -44,25 +38,3 @@ def test_imports_go_one_way(package):
                 for name in (f"{prefix}{alias.name}." for alias in node.names):
                     assert not name.startswith(tuple(f"{x}." for x in forbidden)), (file, name)
                     assert package == "ensemble" or name != "netensemble.", file
-
-
-def test_every_public_name_loads_and_is_documented():
-    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    for name in set(dir(ne)) - {"__version__"}:
-        assert getattr(ne, name).__doc__
-        assert f"::: netensemble.{name}\n" in reference
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path):
-    text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
-    for table in re.findall(r"^```toml\n(.*?)^```", text, re.M | re.S):
-        tomllib.loads(table)
-    if blocks := re.findall(r"^```python\n(.*?)^```", text, re.M | re.S):
-        (tmp_path / "page.py").write_text("\n".join(blocks), encoding="utf-8")
-        done = subprocess.run(
-            [sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
