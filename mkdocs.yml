@@ -16,6 +16,7 @@ plugins:
             show_source: false
             members: false
 nav:
+  - Home: index.md
   - Tutorial: tutorial.md
   - How to:
       - Read your files: inputs.md
