@@ -1,7 +1,6 @@
 """The study: what to grow, score and keep, as written in a TOML file or a dict."""
 
 import os
-import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,12 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from netensemble.analysis.scoring import Scoring
 from netensemble.ensemble.inputs import Data
-from netensemble.ensemble.inputs.text import as_text
+from netensemble.ensemble.toml_file import toml_file
 from netensemble.ensemble.user_functions import name_functions
 from netensemble.ensemble.validation import validated
-from netensemble.models.errors import InputError
-
-MAX_FILE_BYTES = 2**24
 
 
 class _Table(BaseModel):
@@ -60,15 +56,5 @@ def read_study(source: StudyLike) -> Study:
     if isinstance(source, Mapping):
         return validated(Study, name_functions(source))
     path = Path(source).expanduser()
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError("it is over 16 MB, too large for a study file.")
-        text = as_text(path.read_bytes())
-        return validated(Study, {**tomllib.loads(text), "folder": path.resolve().parent})
-    except OSError as error:
-        raise InputError(f"Cannot read the study {path}: {error.strerror}.") from None
-    except tomllib.TOMLDecodeError as error:
-        hint = " Write paths with / or in 'single quotes'." if "\\" in text else ""
-        raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    with toml_file(path, "study file") as content:
+        return validated(Study, content | {"folder": path.resolve().parent})

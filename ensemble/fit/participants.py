@@ -1,12 +1,15 @@
 """Reads a table of participants, and finds each subject's row."""
 
+import io
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
 from netensemble.ensemble.inputs.labels import some
+from netensemble.ensemble.inputs.text import as_text
 from netensemble.models.errors import InputError
 
 _ID = "participant_id"
@@ -39,20 +42,19 @@ def _read(path: str | os.PathLike[str]) -> pd.DataFrame:
     separator = "," if os.fspath(path).lower().endswith(".csv") else "\t"
     try:
         table = pd.read_csv(
-            path,
+            io.StringIO(as_text(Path(path).expanduser().read_bytes())),
             sep=separator,
             dtype=str,
             index_col=False,
             keep_default_na=False,
             na_values=["", "n/a"],
-            encoding="utf-8-sig",
         )
     except OSError as error:
         raise InputError(f"Cannot read the participants {path}: {error.strerror}.") from None
     except ValueError as error:
         raise InputError(
             f"{path} is not a table of participants ({str(error).strip()}). "
-            "Save it as UTF-8 text with tabs and a header."
+            "Save it as text with tabs and a header."
         ) from None
     return table.rename(columns=str.strip)
 

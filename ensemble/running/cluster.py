@@ -39,7 +39,7 @@ class Where:
         if self.workers is not None and not (isinstance(self.workers, int) and self.workers > 0):
             raise InputError(f"`workers` must be a whole number from 1, not {self.workers!r}.")
         if self.cluster is not None:
-            from netensemble.ensemble.running.jobqueue import read_cluster_file
+            from netensemble.ensemble.running.cluster_file import read_cluster_file
 
             read_cluster_file(self.cluster)
 

@@ -1,111 +1,28 @@
 """Runs workers as the jobs of a batch system, through dask-jobqueue."""
 
-import getpass
-import inspect
 import logging
-import math
 import os
 import re
-import shutil
 import socket
 import subprocess
 import tempfile
 import threading
 import time
-import tomllib
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 from distributed import Client, SchedulerPlugin, Security
-from platformdirs import user_cache_path
-from pydantic import BaseModel, Field
 
 from netensemble.ensemble.errors import RunError
 from netensemble.ensemble.notes import log
 from netensemble.ensemble.running.cluster import LOOPBACK, client_of
-from netensemble.ensemble.running.durations import seconds_in
-from netensemble.ensemble.validation import validated
-from netensemble.models.errors import InputError, unknown
+from netensemble.ensemble.running.cluster_file import ClusterFile, read_cluster_file
 
-# For each system: dask-jobqueue's class, and a command whose lines start with the user's job ids.
-_SYSTEMS = {
-    "slurm": ("SLURMCluster", "squeue --all --noheader --format=%A --user={user}"),
-    "pbs": ("PBSCluster", "qstat -u {user}"),
-    "sge": ("SGECluster", "qstat -u {user}"),
-    "lsf": ("LSFCluster", "bjobs -u {user}"),
-}
-_OWN_OPTIONS = {"self", "scheduler", "name", "protocol", "security", "config_name"}
 _POLL_SECONDS = 1.0, 30.0  # between looks at the queue: at first, and in the long run
 _SPARE_JOBS = 2  # that may end with nothing done, after all the first ones have
-
-
-class ClusterFile(BaseModel, frozen=True, extra="allow"):
-    """Any other key is an option of dask-jobqueue's."""
-
-    system: Literal["slurm", "pbs", "sge", "lsf"]
-    jobs: Annotated[int, Field(ge=1, le=10_000)]
-    cores: Annotated[int, Field(ge=1)]
-    memory: str
-    walltime: str
-    host: str | None = None
-    interface: str | None = None
-    tls: bool = True
-    log_directory: Path = Path("logs")
-    shared_temp_directory: Path | None = None
-    worker_extra_args: list[str] = []
-    job_script_prologue: list[str] = []
-    job_extra_directives: list[str] = []
-
-    @property
-    def cluster_class(self) -> Any:
-        try:
-            import cryptography  # noqa: F401
-            import dask_jobqueue
-        except ImportError:
-            raise InputError("A cluster file needs the extra `cluster`. Install it.") from None
-        return getattr(dask_jobqueue, _SYSTEMS[self.system][0])
-
-    def job_options(self) -> dict[str, Any]:
-        seconds = math.ceil(seconds_in(self.walltime, "walltime"))
-        minutes = math.ceil(seconds / 60)
-        walltime = f"{minutes // 60:02}:{minutes % 60:02}" + ":00" * (self.system != "lsf")
-        worker = [
-            *("--lifetime", f"{seconds - min(seconds / 10, 300):.0f}s"),
-            *("--memory-limit", "0"),  # Dask would pause a worker for good, with nothing to spill
-            *("--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"),
-        ]
-        own = {"system", "jobs", "host", "tls", "shared_temp_directory"}
-        given = self.model_dump(mode="json", exclude=own, exclude_defaults=True)
-        return {"job_name": "netensemble", **given} | {
-            "walltime": walltime,
-            "worker_extra_args": worker + self.worker_extra_args,
-        }
-
-
-def read_cluster_file(location: str | os.PathLike[str]) -> ClusterFile:
-    path = Path(location).expanduser().resolve()
-    try:
-        found = validated(ClusterFile, tomllib.loads(path.read_text("utf-8-sig")))
-        job_class = found.cluster_class.job_cls
-        known = set(ClusterFile.model_fields)
-        for base in job_class.__mro__[:2]:
-            parameters = inspect.signature(base.__init__).parameters.values()
-            known |= {p.name for p in parameters if p.kind != p.VAR_KEYWORD} - _OWN_OPTIONS
-        for key in sorted(set(found.model_extra or ()) - known):
-            raise unknown("key", key, sorted(known))
-        job_class(**found.job_options() | {"log_directory": None})  # it checks the values
-        if not shutil.which(job_class.submit_command):
-            raise InputError(f"`{job_class.submit_command}` is not here. Run this on the cluster.")
-    except OSError as error:
-        raise InputError(f"Cannot read the cluster file {path}: {error.strerror}.") from None
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{path}: {error}") from None
-    shared = found.shared_temp_directory or user_cache_path("netensemble")
-    folders = {"log_directory": found.log_directory, "shared_temp_directory": shared}
-    return found.model_copy(update={k: path.parent / x.expanduser() for k, x in folders.items()})
 
 
 @contextmanager
@@ -189,7 +106,7 @@ class _Keeper(SchedulerPlugin):
 
     def _queued(self) -> set[str] | None:
         """None if the batch system does not answer now."""
-        command = _SYSTEMS[self.settings.system][1].format(user=getpass.getuser()).split()
+        command = self.settings.queue_command
         with suppress(subprocess.SubprocessError):
             listed = subprocess.run(command, capture_output=True, text=True, check=True, timeout=20)
             return set(re.findall(r"^\s*(\d+)", listed.stdout, re.MULTILINE))

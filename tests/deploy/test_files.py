@@ -11,7 +11,7 @@ from reference.processes import wait_for, write_study
 from reference.services import own_network
 
 import netensemble as ne
-from netensemble.ensemble.running.jobqueue import read_cluster_file
+from netensemble.ensemble.running.cluster_file import read_cluster_file
 
 
 def test_the_scripts(require, programs, deploy):
@@ -103,7 +103,7 @@ def test_a_bad_cluster_file_is_refused_before_any_work(deploy, tmp_path, change,
     pytest.importorskip("dask_jobqueue")
     path = tmp_path / "cluster.toml"
     path.write_text((deploy / "slurm" / "cluster.toml").read_text().replace(*change))
-    with pytest.raises(ne.InputError, match=f"cluster.toml: .*{message}"):
+    with pytest.raises(ne.InputError, match=f"cluster.toml.*{message}"):
         ne.run(write_study(tmp_path), tmp_path / "s.zarr", cluster=path)
     assert not (tmp_path / "s.zarr").exists()
 
@@ -121,3 +121,13 @@ def test_job_scripts_for_other_batch_systems(deploy, tmp_path, monkeypatch, syst
     script = settings.cluster_class.job_cls(**settings.job_options()).job_script()
     assert directive in script and "--lifetime 3300s" in script
     assert "--memory-limit 0" in script
+
+
+def test_a_cluster_file_saved_on_windows_is_the_same(deploy, tmp_path, monkeypatch):
+    pytest.importorskip("dask_jobqueue")
+    monkeypatch.setattr(shutil, "which", str)
+    path, text = tmp_path / "cluster.toml", (deploy / "slurm" / "cluster.toml").read_text()
+    path.write_text(text)
+    clean = read_cluster_file(path)
+    path.write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+    assert read_cluster_file(path) == clean

@@ -97,3 +97,9 @@ def test_participants_are_matched_by_whole_labels():
     Path("p.csv").write_bytes(b"\xef\xbb\xbfid,site\r\n1,007\r\n10,008\r\nsub-x,009\r\n\r\n")
     table = read_participants("p.csv", ["sub-10_ses-2", "sub-1", "x", "sub-100"])
     assert table["site"].fillna("").tolist() == ["008", "007", "009", ""]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_participants_as_a_spreadsheet_saves_them(encoding):
+    Path("p.tsv").write_bytes("participant_id\tsite\r\nsub-1\tMünchen\r\n".encode(encoding))
+    assert read_participants("p.tsv", ["sub-1"])["site"].tolist() == ["München"]
