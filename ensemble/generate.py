@@ -8,8 +8,8 @@ import xarray as xr
 from netensemble.ensemble.dataset import Frame, in_memory, labelled
 from netensemble.ensemble.experiment import Experiment, prepare
 from netensemble.ensemble.inputs import Data
+from netensemble.ensemble.points import warn_of_divergence
 from netensemble.ensemble.resources import require_memory
-from netensemble.ensemble.running.progress import warn_of_divergence
 from netensemble.ensemble.store.manifest import Shape
 from netensemble.models.graphs import DIVERGED, DONE, NO_NODE
 

@@ -12,7 +12,8 @@ from netensemble.ensemble.points import Points
 from netensemble.ensemble.running.blocks import Evaluator, Request
 from netensemble.ensemble.running.cluster import Where
 from netensemble.ensemble.search import first_stage
-from netensemble.ensemble.store.layout import lay_out, network_bytes, network_seconds
+from netensemble.ensemble.store.costs import disk_bytes, network_seconds, worker_bytes
+from netensemble.ensemble.store.layout import lay_out
 from netensemble.ensemble.store.manifest import Manifest
 from netensemble.ensemble.study import StudyLike
 
@@ -60,28 +61,6 @@ def plan(study: StudyLike, *, workers: int | None = None) -> Plan:
         memory=_PROCESS_BYTES + busy * worker_bytes(experiment, manifest),
         disk=round(n_networks * disk_bytes(manifest)),
         inputs=experiment.inputs.describe(),
-    )
-
-
-def worker_bytes(experiment: Experiment, manifest: Manifest) -> int:
-    """A block is held as it is grown, as it is written, and compressed."""
-    held = sum(network_bytes(manifest.sizes, kept) for kept in manifest.variables.values())
-    n_networks = min(math.prod(manifest.block), manifest.n_networks)
-    working = max(size.memory for size in experiment.sizes)
-    return working + n_networks * (8 * manifest.sizes["step"] + 3 * held)
-
-
-def disk_bytes(manifest: Manifest) -> float:
-    """Of one network, compressed."""
-    per_entry = {
-        "int32": math.log2(manifest.sizes["node"]) / 8,
-        "float64": 4,
-        "int8": 0.1,
-        "uint8": 0,
-    }
-    return sum(
-        per_entry[variable.dtype] * math.prod(manifest.shape(variable)[2:])
-        for variable in manifest.variables.values()
     )
 
 

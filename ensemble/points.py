@@ -1,6 +1,7 @@
 """Parameter points as a table, and the grid that indexes it."""
 
 import json
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from netensemble.models.arrays import Array, Floats, Ints
+from netensemble.models.errors import InputWarning
 from netensemble.models.model import Values, runs
 
 # The values in effect that are not floats, `kind` among them. With a `subject`, its networks are
@@ -87,3 +89,15 @@ class Grid:
 
     coords: dict[str, list[Any]]
     index: Ints
+
+
+def warn_of_divergence(points: Points, diverged: Array) -> None:
+    """`diverged` says of each point whether any of its networks did."""
+    if diverged.any():
+        warnings.warn(
+            f"Weights diverged or all reached zero at {diverged.sum():,} of {len(points):,} points "
+            f"({points[diverged].describe():.400}). These networks have state 2 and no energy. "
+            "A smaller `alpha` or an upper weight bound avoids this.",
+            InputWarning,
+            stacklevel=3,
+        )

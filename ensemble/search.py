@@ -31,8 +31,7 @@ def later_stages(experiment: Experiment, store: Store) -> Iterator[tuple[Points,
         manifest = store.current()
         stored = store.points(manifest)
         rows = Points.joined([stored, points]).distinct()[1][len(stored) :]
-        everything = tuple(map(slice, manifest.shape(manifest.variables["energy"])))
-        energy = store.read(manifest.variables["energy"].array, everything).mean(axis=1)
+        energy = store.variable(manifest, "energy").mean(axis=1)
         points, grid = search.next_round(energy[rows][grid.index])
         yield points, grid
 

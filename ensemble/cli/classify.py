@@ -19,7 +19,7 @@ from netensemble.ensemble.cli.common import (
     split_names,
 )
 from netensemble.ensemble.cli.input_options import with_input_options
-from netensemble.models.errors import InputError
+from netensemble.models.errors import InputError, unknown
 
 
 @with_input_options
@@ -99,7 +99,6 @@ def classify(
 def _parameter(text: str) -> tuple[str, Any]:
     import tomllib
 
-    from netensemble.models.errors import unknown
     from netensemble.models.kinds import KINDS
 
     name, equals, value = map(str.strip, text.partition("="))

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import netensemble as ne
-from netensemble.ensemble.cli.common import Overwrite, StorePath, note
+from netensemble.ensemble.cli.common import Overwrite, StorePath, note, split_names
 from netensemble.models.errors import InputError
 
 
@@ -35,6 +35,6 @@ def export(
             raise InputError(f"--select {text} has no value. Write NAME=VALUE, such as eta=-2.")
         chosen.setdefault(name.strip(), []).extend(map(str.strip, values.split(",")))
     labels: dict[str, Any] = {name: x if len(x) > 1 else x[0] for name, x in chosen.items()}
-    names = ",".join(variables or []).replace(",", " ").split()
+    names = split_names(variables)
     ne.export(store, file, variables=names, select=labels, best=best, overwrite=overwrite)
     note(f"Wrote {file}.")

@@ -17,6 +17,7 @@ from netensemble.ensemble.cli.common import (
     Workers,
     note,
     print_json,
+    split_names,
 )
 from netensemble.ensemble.cli.input_options import with_input_options
 from netensemble.models.errors import InputError
@@ -82,8 +83,7 @@ def fit(
     else:
         work = workflow.Workflow(output or Path("netensemble-fit"), participants, overwrite, where)
         data = {"observed": sources if sources[1:] else sources[0]} | data | preparation
-        names = [name.strip() for listed in rules or () for name in listed.split(",")]
-        store = work.sweep(data, names, grid or _GRID, seed or 0)
+        store = work.sweep(data, split_names(rules), grid or _GRID, seed or 0)
     fitted = work.fit(store, **effort)
 
     paths = {

@@ -1,6 +1,6 @@
 """One reader behind `read`, the study file and every command.
 
-sources ─► a format's reader ─► Matrix or Points ─► prepare ─► Inputs
+sources ─► a format's reader ─► Matrix or Coordinates ─► prepare ─► Inputs
 """
 
 from netensemble.ensemble.inputs.loaded import Inputs

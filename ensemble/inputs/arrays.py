@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from netensemble.ensemble.inputs.items import (
+    Coordinates,
     EdgeList,
     Item,
     Labels,
     Matrix,
-    Points,
     Request,
     size_text,
 )
@@ -86,7 +86,7 @@ def node_numbers(ends: Array, request: Request) -> Array:
     return ends.astype(np.int64)
 
 
-def points(values: Array, request: Request, labels: Labels | None = None) -> Points:
+def points(values: Array, request: Request, labels: Labels | None = None) -> Coordinates:
     if values.ndim == 2 and len(values) == 3 and values.shape[1] > 3:
         values = values.T
     if is_sparse(values) or values.ndim != 2 or values.shape[1] > 3 or not values.size:
@@ -100,7 +100,7 @@ def points(values: Array, request: Request, labels: Labels | None = None) -> Poi
         raise request.error(f"has a missing or infinite coordinate for node {name}. Fill it in.")
     padded = np.zeros((len(values), 3))
     padded[:, : values.shape[1]] = values
-    return Points(padded, request.origin, labels)
+    return Coordinates(padded, request.origin, labels)
 
 
 def _subject_axis(stack: Array, request: Request, default: str | None) -> str:

@@ -93,7 +93,7 @@ class EdgeList:
 
 
 @dataclass(frozen=True)
-class Points:
+class Coordinates:
     values: Floats  # (node, 3)
     origin: str
     labels: Labels | None = None
@@ -103,7 +103,7 @@ class Points:
         return len(self.values)
 
 
-Item = Matrix | EdgeList | Points
+Item = Matrix | EdgeList | Coordinates
 
 
 def size_text(shape: tuple[int, ...]) -> str:

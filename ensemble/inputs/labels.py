@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netensemble.ensemble.inputs.items import Labels, Matrix, Points
+from netensemble.ensemble.inputs.items import Coordinates, Labels, Matrix
 from netensemble.models.arrays import Array, Ints
 from netensemble.models.errors import InputError
 
@@ -22,10 +22,10 @@ class Nodes:
     origin: str
 
     @classmethod
-    def of(cls, item: Matrix | Points) -> "Nodes":
+    def of(cls, item: Matrix | Coordinates) -> "Nodes":
         return cls(len(item), item.labels, item.origin)
 
-    def order(self, item: Matrix | Points) -> Ints | None:
+    def order(self, item: Matrix | Coordinates) -> Ints | None:
         """The item's index of each of these nodes, or None where it is in order already."""
         ours, theirs = self.labels, item.labels
         if ours and theirs and ours != theirs and distinct(ours) != distinct(theirs):

@@ -8,11 +8,11 @@ from netensemble.ensemble.inputs.arrays import node_numbers, points
 from netensemble.ensemble.inputs.cells import ALL, Parts, Table, cut, not_a_number
 from netensemble.ensemble.inputs.items import (
     UNWEIGHTED,
+    Coordinates,
     EdgeList,
     Item,
     Labels,
     Matrix,
-    Points,
     Request,
 )
 from netensemble.ensemble.inputs.labels import are_positions, some
@@ -197,7 +197,7 @@ def _weight_column(parts: Parts, header: Labels, ends: list[int], request: Reque
     return list(names.values())
 
 
-def _points(parts: Parts, request: Request, brainnet: bool = False) -> Points:
+def _points(parts: Parts, request: Request, brainnet: bool = False) -> Coordinates:
     body, header = parts.body, _header(parts)
     columns = _axes(header) or [int(column) for column in parts.numeric]
     if brainnet:

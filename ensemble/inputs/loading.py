@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from netensemble.ensemble.inputs import datasets
-from netensemble.ensemble.inputs.items import Matrix, Points, Request
+from netensemble.ensemble.inputs.items import Coordinates, Matrix, Request
 from netensemble.ensemble.inputs.labels import Nodes, best_labels, distinct
 from netensemble.ensemble.inputs.limits import check_dense
 from netensemble.ensemble.inputs.loaded import Inputs
 from netensemble.ensemble.inputs.pair_values import symmetric, warn_of_diagonal
-from netensemble.ensemble.inputs.prepare import Network, consensus, network_of, thresholded
+from netensemble.ensemble.inputs.prepare import Network, network_of
 from netensemble.ensemble.inputs.settings import READING, Data, setting
 from netensemble.ensemble.inputs.sources import contents, matrices
 from netensemble.ensemble.inputs.subjects import paired, stem
+from netensemble.ensemble.inputs.thresholds import consensus, thresholded
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs
@@ -90,9 +91,9 @@ def load(
     )
 
 
-def _points(data: Data, base: Path) -> Points:
+def _points(data: Data, base: Path) -> Coordinates:
     first, *others = contents(data.coordinates, base, Request("coordinates", data), None, False)
-    if others or not isinstance(first, Points):
+    if others or not isinstance(first, Coordinates):
         raise InputError(
             f"{first.origin} is not a single table of x, y and z. For distances that differ "
             "between subjects, give `distance` a matrix for each."
@@ -127,7 +128,7 @@ def _observed(
     return networks, names, nodes
 
 
-def _labels_in_order(nodes: Nodes, items: Sequence[Matrix | Points | None]) -> list[Any]:
+def _labels_in_order(nodes: Nodes, items: Sequence[Matrix | Coordinates | None]) -> list[Any]:
     return [item.labels for item in items if item is not None and nodes.order(item) is None]
 
 

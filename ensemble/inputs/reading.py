@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from netensemble.ensemble.inputs import datasets
-from netensemble.ensemble.inputs.items import Labels, Matrix, Points, Request
+from netensemble.ensemble.inputs.items import Coordinates, Labels, Matrix, Request
 from netensemble.ensemble.inputs.labels import Nodes, best_labels, distinct
 from netensemble.ensemble.inputs.limits import check_dense, check_unpacked
 from netensemble.ensemble.inputs.loading import load
@@ -54,7 +54,7 @@ def _as_saved(data: Data) -> "xr.DataArray":
     found, names, nodes, n_bytes = [], [], None, 0
     for item in contents(data.observed, Path(), Request(None, data), None, data.directed):
         nodes = nodes or Nodes.of(item)
-        if isinstance(item, Points):
+        if isinstance(item, Coordinates):
             if item.subject is not None:
                 raise InputError(f"{item.origin} holds coordinates. Read it by itself.")
             return _labelled(item.values, best_labels(item.labels), None, points=True)

@@ -15,7 +15,7 @@ import numpy as np
 from netensemble.ensemble.inputs import datasets
 from netensemble.ensemble.inputs.edge_lists import as_matrices
 from netensemble.ensemble.inputs.files import FORMATS, from_file
-from netensemble.ensemble.inputs.items import EdgeList, Item, Matrix, Points, Request
+from netensemble.ensemble.inputs.items import Coordinates, EdgeList, Item, Matrix, Request
 from netensemble.ensemble.inputs.labels import Nodes, distinct
 from netensemble.ensemble.inputs.objects import from_object
 from netensemble.ensemble.inputs.settings import describe_source
@@ -31,7 +31,7 @@ from netensemble.models.errors import InputError
 
 def contents(
     source: Any, base: Path, request: Request, nodes: Nodes | None, directed: bool | None
-) -> Iterator[Matrix | Points]:
+) -> Iterator[Matrix | Coordinates]:
     """Read subject by subject. `nodes` and `directed` settle what an edge list leaves open."""
     items = _items(source, base, request)
     for item in items:
@@ -53,7 +53,7 @@ def matrices(
     source: Any, base: Path, request: Request, nodes: Nodes | None, directed: bool | None
 ) -> Iterator[Matrix]:
     for item in contents(source, base, request, nodes, directed):
-        if isinstance(item, Points):
+        if isinstance(item, Coordinates):
             raise InputError(f"{item.origin} holds coordinates, but a matrix is needed.")
         yield item
 

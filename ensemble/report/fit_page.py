@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from netensemble.analysis.fitting import plots
+from netensemble.analysis.fitting.plots import Ranked
 from netensemble.analysis.fitting.posterior import ROUNDS
 from netensemble.analysis.landscape_plot import SYMBOLS, plot_landscape
 from netensemble.analysis.mahalanobis import LEVEL
@@ -15,8 +16,6 @@ from netensemble.ensemble.fit import table
 from netensemble.ensemble.inputs import Inputs
 from netensemble.ensemble.report.parts import Picture, Section, Table
 from netensemble.models.errors import InputError
-
-Ranked = dict[str, xr.Dataset]
 
 
 def sections(result: xr.Dataset, fitted: xr.Dataset, inputs: Inputs) -> tuple[list[Section], str]:

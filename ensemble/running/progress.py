@@ -1,15 +1,11 @@
-"""How far a run is, and which of its points diverged."""
+"""How far a run is."""
 
 import sys
 import time
-import warnings
 
 from tqdm import tqdm
 
 from netensemble.ensemble.notes import log
-from netensemble.ensemble.points import Points
-from netensemble.models.arrays import Array
-from netensemble.models.errors import InputWarning
 
 _LINE_SECONDS = 10.0  # between lines of progress in a log
 
@@ -48,15 +44,3 @@ class Progress:
     def close(self) -> None:
         self._line(self.start, self.first)
         self.bar.close()
-
-
-def warn_of_divergence(points: Points, diverged: Array) -> None:
-    """`diverged` says of each point whether any of its networks did."""
-    if diverged.any():
-        warnings.warn(
-            f"Weights diverged or all reached zero at {diverged.sum():,} of {len(points):,} points "
-            f"({points[diverged].describe():.400}). These networks have state 2 and no energy. "
-            "A smaller `alpha` or an upper weight bound avoids this.",
-            InputWarning,
-            stacklevel=3,
-        )

@@ -18,15 +18,15 @@ from threadpoolctl import threadpool_limits
 from netensemble.ensemble.errors import RunError, StoreError, StoreInUse, Unfinished, check_time
 from netensemble.ensemble.experiment import Experiment, prepare
 from netensemble.ensemble.notes import announcing, log
-from netensemble.ensemble.plan import disk_bytes, worker_bytes
-from netensemble.ensemble.points import Grid, Points
+from netensemble.ensemble.points import Grid, Points, warn_of_divergence
 from netensemble.ensemble.resources import require_disk, require_memory
 from netensemble.ensemble.running import tasks
 from netensemble.ensemble.running.cluster import WAIT_SECONDS, Where
 from netensemble.ensemble.running.durations import seconds_in
-from netensemble.ensemble.running.progress import Progress, warn_of_divergence
+from netensemble.ensemble.running.progress import Progress
 from netensemble.ensemble.search import first_stage, later_stages
 from netensemble.ensemble.store import status
+from netensemble.ensemble.store.costs import disk_bytes, worker_bytes
 from netensemble.ensemble.store.extension import continuing
 from netensemble.ensemble.store.group import Store, StoreLike
 from netensemble.ensemble.store.lease import SETUP, SIDECAR, WHOLE, Lease, holders, leased
@@ -121,7 +121,7 @@ def execute(experiment: Experiment, store: Store, options: Options) -> None:
     running.finish()
     if any(size.weighted for size in experiment.sizes) and not options.part:
         manifest = store.current()
-        state = store.read("state", tuple(map(slice, manifest.shape(manifest.variables["state"]))))
+        state = store.variable(manifest, "state")
         warn_of_divergence(store.points(manifest), (state == DIVERGED).any(axis=1))
 
 

@@ -106,6 +106,10 @@ class Store:
                 found = [self.url + path]
         return [name.rstrip("/").rpartition("/")[2] for name in found]
 
+    def holds(self, path: str) -> bool:
+        """Whether an array or a group stands at this path."""
+        return "zarr.json" in self.names(f"/{path}")
+
     def group(self, path: str = "", mode: Any = "r") -> zarr.Group:
         return zarr.open_group(
             self._opened(mode), path=path, mode=mode, zarr_format=3, use_consolidated=False
@@ -202,7 +206,7 @@ class Store:
         self._arrays.pop(path, None)
         self._writable.pop(path, None)
         with self.guard("write to"):
-            if "zarr.json" in self.names(f"/{path}"):
+            if self.holds(path):
                 array = self._open(path, "r+")
                 if array.shape != shape:
                     array.resize(shape)
@@ -241,10 +245,19 @@ class Store:
                     if name.endswith(".partial"):
                         Path(folder, name).unlink(missing_ok=True)
 
+    def variable(self, manifest: Manifest, name: str) -> Array:
+        """All of it that this revision knows."""
+        variable = manifest.variables[name]
+        return self.read(variable.array, tuple(map(slice, manifest.shape(variable))))
+
     def points(self, manifest: Manifest, rows: slice | None = None) -> Points:
         rows = rows or slice(manifest.sizes["point"])
         floats = {name: self.read(name, rows) for name in manifest.floats}
         return Points(manifest.settings, self.read("setting", rows), floats)
+
+
+def chunk_key(path: str, chunk: tuple[int, ...]) -> str:
+    return f"{path}/{'.'.join(['c', *map(str, chunk)])}"
 
 
 def _redacted(error: Exception) -> str:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 import netensemble
-from netensemble.analysis.measures import check_measures, find_measure, measure_seconds
+from netensemble.analysis.measures import check_measures, find_measure
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Grid, Points, setting_of
+from netensemble.ensemble.store.costs import network_bytes, network_seconds
 from netensemble.ensemble.store.manifest import Manifest, Shape, Variable
 from netensemble.models.errors import InputError
 from netensemble.models.kinds import KINDS
@@ -145,27 +146,6 @@ def _variables(
         array = f"energy_{len(retired) + 1}" if retired else "energy"
         variables["energy"] = variables["energy"].model_copy(update={"array": array})
     return variables, retired
-
-
-def network_seconds(experiment: Experiment) -> list[float]:
-    """Roughly what one network takes to grow, measure and score, for each combination."""
-    study, counts = experiment.study, experiment.edge_counts
-    names = [*study.keep.measures, *study.score.measures]
-    n_counts = 1 if counts is None else len(np.unique(counts))
-    n_scores = len(study.score.terms) * (
-        1 if experiment.separate else len(experiment.inputs.subjects)
-    )
-    return [
-        size.seconds
-        + n_counts * measure_seconds(names, size.n_nodes, size.max_edges)
-        + n_scores * 5e-9 * (size.n_nodes + size.max_edges)
-        for size in experiment.sizes
-    ]
-
-
-def network_bytes(sizes: dict[str, int], variable: Variable) -> int:
-    """Of one network's values, in memory."""
-    return math.prod(sizes[dim] for dim in variable.dims) * np.dtype(variable.dtype).itemsize
 
 
 def _networks_per_block(

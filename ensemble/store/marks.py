@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netensemble.ensemble.store.group import Store
+from netensemble.ensemble.store.group import Store, chunk_key
 from netensemble.ensemble.store.manifest import Block, Manifest
 from netensemble.models.arrays import Ints
 
@@ -32,7 +32,7 @@ def mark_done(store: Store, manifest: Manifest, block: Block) -> None:
 
 def unmark(store: Store, manifest: Manifest, block: Block) -> None:
     for revision in range(manifest.revision + 1):
-        store.remove(f"/revisions/{revision}/done/c.{block[0]}.{block[1]}")
+        store.remove(chunk_key(f"/revisions/{revision}/done", block))
 
 
 def chunks_present(store: Store, path: str) -> list[tuple[int, ...]]:

@@ -10,7 +10,7 @@ from netensemble.ensemble.dataset import Frame, Source, labelled
 from netensemble.ensemble.experiment import Experiment, from_record
 from netensemble.ensemble.inputs import Inputs
 from netensemble.ensemble.points import Grid
-from netensemble.ensemble.store.group import Store, StoreLike
+from netensemble.ensemble.store.group import Store, StoreLike, chunk_key
 from netensemble.ensemble.store.inputs import load_inputs
 from netensemble.ensemble.store.manifest import FORMAT_VERSION, Manifest, Variable
 from netensemble.ensemble.store.marks import read_marks
@@ -148,7 +148,7 @@ def _require_chunks(store: Store, points: Ints, replicates: Ints, empty: Array) 
     rows, columns = np.nonzero(empty)
     blocks = np.column_stack([points[rows], replicates[columns]]) // store.array("edges").chunks[:2]
     for row, column in np.unique(blocks, axis=0):
-        if not store.has(f"edges/c.{row}.{column}.0.0"):
+        if not store.has(chunk_key("edges", (row, column, 0, 0))):
             raise store.damage("edges")
 
 

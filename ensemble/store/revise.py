@@ -184,7 +184,7 @@ def _remove_strays(store: Store, manifest: Manifest) -> None:
         known |= {"setting", "replicate", *old.floats, *old.labels}
         known |= {name for setting in old.settings for name in setting}
     for name in set(store.names()) - known:
-        if "zarr.json" in store.names(f"/{name}"):
+        if store.holds(name):
             store.remove(f"/{name}")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from netensemble.ensemble.errors import DamagedStore, StoreInUse
-from netensemble.ensemble.store.group import Store
+from netensemble.ensemble.store.group import Store, chunk_key
 from netensemble.ensemble.store.lease import WHOLE, leased
 from netensemble.ensemble.store.manifest import Block, Manifest, Variable
 from netensemble.ensemble.store.marks import NEVER, chunks_present, read_marks, unmark
@@ -26,15 +26,11 @@ def table_paths(store: Store, manifest: Manifest) -> list[str]:
     """The arrays that define the points, and the inputs."""
     inputs = f"revisions/{manifest.inputs_revision}/inputs"
     with store.guard("read"):
-        facts: Any = store.group(inputs).attrs if _exists(store, inputs) else {}
+        facts: Any = store.group(inputs).attrs if store.holds(inputs) else {}
     paths = [f"{inputs}/{name}" for name in facts.get("arrays", ["all"])]
     spelt_out = set(store.names()).intersection(set().union(*manifest.settings))
     tables = {"setting", "replicate", *manifest.floats, *manifest.labels, *spelt_out}
     return [*paths, f"revisions/{manifest.revision}/grid", *sorted(tables)]
-
-
-def _exists(store: Store, path: str) -> bool:
-    return "zarr.json" in store.names(f"/{path}")
 
 
 def _is_sound(store: Store, path: str, chunk: Chunk) -> bool:
@@ -59,7 +55,7 @@ def _unsound(store: Store, path: str, chunks: list[Chunk]) -> set[Chunk]:
 
 def damaged_chunks(store: Store, path: str) -> list[Chunk]:
     """Of an array that is written whole."""
-    if not _exists(store, path):
+    if not store.holds(path):
         return [()]
     present = set(chunks_present(store, path))
     chunks = np.ndindex(store.array(path).cdata_shape) if store.array(path).size else ()
@@ -83,9 +79,8 @@ def require_whole(store: Store, under: Manifest, block: Block) -> None:
     setting = store.read("setting", under.region(block)[0])
     for variable in under.variables.values():
         for chunk in _expected(store, under, variable, block, setting):
-            with store.guard("read"):
-                if not store.files.exists(f"{store.url}/{_key(variable.array, chunk)}"):
-                    raise store.damage(variable.array)
+            if not store.has(chunk_key(variable.array, chunk)):
+                raise store.damage(variable.array)
 
 
 def _damaged_in_blocks(store: Store, manifest: Manifest) -> Iterator[tuple[str, Chunk]]:
@@ -118,10 +113,6 @@ def verify(store: Store, manifest: Manifest) -> list[str]:
             for path, chunk in in_blocks:
                 block = chunk[0], chunk[1]
                 unmark(store, manifest, block)
-                store.remove("/" + _key("state", block))
-                store.remove("/" + _key(path, chunk))
-    return [_key(*found) for found in (*in_tables, *in_blocks)]
-
-
-def _key(path: str, chunk: Chunk) -> str:
-    return f"{path}/{'.'.join(['c', *map(str, chunk)])}"
+                store.remove("/" + chunk_key("state", block))
+                store.remove("/" + chunk_key(path, chunk))
+    return [chunk_key(*found) for found in (*in_tables, *in_blocks)]
