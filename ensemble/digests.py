@@ -32,7 +32,8 @@ def input_digests(inputs: Inputs, matrices: Mapping[str, Array]) -> dict[str, st
         edges = edges if observed.directed else np.sort(edges)
         order = np.lexsort(edges.T)
         parts: list[Any] = [observed.n_nodes, observed.directed, edges[order]]
-        if observed.weights is not None:
+        # A binary subject has weights of 1 once a weighted one has joined its cohort.
+        if observed.weights is not None and (observed.weights[number, order] != 1).any():
             parts.append(observed.weights[number, order])
         if inputs.has_own_distances:
             parts.append(inputs.distance_of(number))

@@ -48,7 +48,7 @@ def plan(study: StudyLike, *, workers: int | None = None) -> Plan:
     """Check a study, and estimate its time, memory and disk. A few networks are timed for it."""
     experiment, n_workers = prepare(study), Where(workers).local_workers
     points, grid = first_stage(experiment)
-    manifest = lay_out(experiment, points, grid, None)
+    manifest = lay_out(experiment, points, grid)
     n_rounds = experiment.study.search.rounds if experiment.study.search else 1
     n_networks, n_blocks = manifest.n_networks * n_rounds, math.prod(manifest.n_blocks)
     busy = min(n_workers, n_blocks)

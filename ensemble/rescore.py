@@ -75,25 +75,33 @@ def rescore(
         raise InputError(
             f"`{min(options)}` is not a key of [score], and there are no new subjects."
         )
-    inputs = old.inputs if observed is None else _with_subjects(old, observed, options)
     # By these fingerprints, the study that made the store can still be run into it.
     earlier = [*old.provenance.get("rescored_from", ()), manifest.fingerprint]
-    provenance = old.provenance | {"rescored_from": earlier}
+    inputs, provenance = old.inputs, old.provenance | {"rescored_from": earlier}
+    if observed is not None:
+        data = _prepared_like(old, observed, options)
+        inputs = _with_subjects(old, data)
+        if old.inputs.observed is None:  # later subjects are prepared as these first ones
+            sources = old.provenance["data"] | data.sources()
+            provenance |= {"data": sources, "preparation": data.preparation()}
     with announcing(progress):
         experiment = assemble(study, old.axes, inputs, old.matrices, provenance)
         execute(experiment, target, Options(Where(workers, client, scheduler), progress=progress))
     return read_result(Store(store), lazy=True)
 
 
-def _with_subjects(old: Experiment, observed: Any, options: Mapping[str, Any]) -> Inputs:
+def _prepared_like(old: Experiment, observed: Any, options: Mapping[str, Any]) -> Data:
     for key in options.keys() & {*SOURCES, "distance_unit"}:
         raise InputError(f"New subjects are scored on the store's distances: leave out `{key}`.")
-    inputs, preparation = old.inputs, dict(old.provenance["preparation"])
+    preparation = dict(old.provenance["preparation"])
     preparation.pop("consensus", None)
     if options.keys() & set(CUTS):
         preparation |= dict.fromkeys(CUTS)
-    undirected = not any(size.directed for size in old.sizes)
-    data = Data.of(observed=observed, **preparation | dict(options))
+    return Data.of(observed=observed, **preparation | dict(options))
+
+
+def _with_subjects(old: Experiment, data: Data) -> Inputs:
+    inputs, undirected = old.inputs, not any(size.directed for size in old.sizes)
     nodes = inputs.nodes and replace(inputs.nodes, origin="the store")
     new = load(data, undirected=undirected, nodes=nodes)
     if inputs.has_own_distances:
@@ -112,7 +120,7 @@ def _with_subjects(old: Experiment, observed: Any, options: Mapping[str, Any]) -
     # An array and a stack have no names of their own, so their numbering goes on.
     is_stack = new.subjects == tuple(map(str, range(len(graphs))))
     is_array = data.sources()["observed"] == "array" and not new.cohort
-    unnamed = (is_stack or is_array) and not isinstance(observed, Mapping)
+    unnamed = (is_stack or is_array) and not isinstance(data.observed, Mapping)
     for at, name in enumerate(new.subjects):
         member = graphs[at : at + 1]
         if unnamed and _identity(member) not in held:

@@ -44,11 +44,26 @@ def save_inputs(store: Store, revision: int, experiment: Experiment) -> None:
         store.put(f"{path}/{name}", dims, values)
 
 
-def load_inputs(store: Store, manifest: Manifest) -> tuple[Inputs, dict[str, Array]]:
-    """The data, and the model's matrices."""
+def _recorded(store: Store, manifest: Manifest) -> tuple[str, dict[str, Any]]:
+    """Where the inputs are, and what `save_inputs` noted of them."""
     path = f"revisions/{manifest.inputs_revision}/inputs"
     with store.guard("read"):
-        facts: Any = store.group(path).attrs.asdict()
+        return path, store.group(path).attrs.asdict()
+
+
+def has_inputs(store: Store, manifest: Manifest, experiment: Experiment) -> bool:
+    """Whether this revision's inputs are the experiment's, in the same order and terms."""
+    facts, inputs = _recorded(store, manifest)[1], experiment.inputs
+    return (
+        list(manifest.digests.items()) == list(experiment.input_digests.items())
+        and facts["labels"] == (inputs.labels and list(inputs.labels))
+        and facts["distance_unit"] == inputs.distance_unit
+    )
+
+
+def load_inputs(store: Store, manifest: Manifest) -> tuple[Inputs, dict[str, Array]]:
+    """The data, and the model's matrices."""
+    path, facts = _recorded(store, manifest)
     arrays = {name: store.read(f"{path}/{name}") for name in facts["arrays"]}
     observed = None
     if "observed_edges" in arrays:

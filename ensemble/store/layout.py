@@ -32,10 +32,17 @@ _RESERVED = {
 }
 
 
-def lay_out(experiment: Experiment, points: Points, grid: Grid, old: Manifest | None) -> Manifest:
-    """The next revision. `points` starts with those of `old`."""
+def lay_out(
+    experiment: Experiment,
+    points: Points,
+    grid: Grid,
+    old: Manifest | None = None,
+    *,
+    same_inputs: bool = False,
+) -> Manifest:
+    """The next revision. `points` starts with those of `old`, whose inputs may serve again."""
     _check_measures(experiment)
-    study, digests = experiment.study, experiment.input_digests
+    study = experiment.study
     shown = dict(filter(None, study.score.variables().values()))
     if experiment.inputs.observed is not None and not experiment.separate:
         shown["subject"] = list(experiment.inputs.subjects)
@@ -55,7 +62,6 @@ def lay_out(experiment: Experiment, points: Points, grid: Grid, old: Manifest | 
     }
     variables, retired = _variables(experiment, old)
     revision = old.revision + 1 if old else 0
-    same_inputs = old and list(old.digests.items()) == list(digests.items())
     counts, block_size = experiment.edge_counts, _networks_per_block(experiment, sizes, variables)
     return Manifest(
         revision=revision,
@@ -63,7 +69,7 @@ def lay_out(experiment: Experiment, points: Points, grid: Grid, old: Manifest | 
         study=experiment.record(),
         versions=versions(),
         stream_version=old.stream_version if old else STREAM_VERSION,
-        digests=digests,
+        digests=experiment.input_digests,
         inputs_revision=old.inputs_revision if old and same_inputs else revision,
         block=old.block if old else _block(block_size, study.replicates),
         sizes=sizes,

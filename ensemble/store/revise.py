@@ -13,7 +13,7 @@ from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.points import Grid, Points
 from netensemble.ensemble.store.extension import appended, check_extension
 from netensemble.ensemble.store.group import TABLE_CHUNK, Store
-from netensemble.ensemble.store.inputs import save_inputs
+from netensemble.ensemble.store.inputs import has_inputs, save_inputs
 from netensemble.ensemble.store.layout import lay_out
 from netensemble.ensemble.store.manifest import FORMAT_VERSION, Manifest, Variable
 from netensemble.ensemble.store.marks import NEVER, read_marks
@@ -55,7 +55,7 @@ def revision_for(experiment: Experiment, store: Store, points: Points, grid: Gri
     """Writes nothing. Refuses a study that does more than add to the store's."""
     stage, old = (points, grid), store.latest()
     if old is None:
-        return Revision(stage, None, lay_out(experiment, points, grid, None), stage)
+        return Revision(stage, None, lay_out(experiment, points, grid), stage)
     check_extension(experiment, store, old)
     is_same = experiment.fingerprint == old.fingerprint
     is_readable = _is_readable(store, old)
@@ -67,9 +67,8 @@ def revision_for(experiment: Experiment, store: Store, points: Points, grid: Gri
     if is_current and len(grid.coords.get("sample", [])) <= len(old.coords.get("sample", [])):
         _check_streams(store, old, old)
         return Revision(stage, old, old, None)
-    # With no digests to match, the inputs are written again.
-    earlier = old if is_readable else old.model_copy(update={"digests": {}})
-    manifest = lay_out(experiment, points, grid, earlier)
+    same_inputs = is_readable and has_inputs(store, old, experiment)
+    manifest = lay_out(experiment, points, grid, old, same_inputs=same_inputs)
     _check_streams(store, manifest, old)
     return Revision(stage, old, manifest, (points, grid))
 

@@ -1,6 +1,7 @@
 """Adding to a store."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from reference import brains
@@ -274,3 +275,29 @@ def test_what_a_study_file_added_cannot_be_taken_back_out(tmp_path):
     run(brains.study(cohort("abd"), keep={"measures": ["degree"]}), store)
     with pytest.raises(ne.InputError, match="subject a is missing"):
         run(brains.study(cohort("bd")), store)
+
+
+def test_a_unit_and_labels_that_come_later_are_used(tmp_path):
+    store, study = tmp_path / "s.zarr", brains.study()
+    run(study, store)
+    names = [f"area {number}" for number in range(len(D))]
+    for more in {"distance_unit": "mm"}, {"distance": pd.DataFrame(D, names, names)}:
+        study = study | {"data": study["data"] | more, "score": {"edge_recovery": True}}
+        assert_same(run(study, store), run(study))
+
+
+def test_subjects_are_prepared_as_the_first_that_were_scored(tmp_path):
+    store = tmp_path / "s.zarr"
+    run(brains.study(n_edges=40) | {"data": {"distance": D}}, store)
+    ne.rescore(store, {"b": COHORT["b"] * D}, edge_count=40, progress=False)
+    result = ne.rescore(store, {"c": COHORT["c"] * D}, progress=False)
+    study = brains.study({name: COHORT[name] * D for name in "bc"}, n_edges=40)
+    study["data"]["edge_count"] = 40
+    assert_same(result, run(study))
+
+
+def test_a_weighted_subject_joins_binary_ones(tmp_path):
+    store, weighted = tmp_path / "s.zarr", {"a": COHORT["a"] * D}
+    run(brains.study(cohort("bd")), store)
+    result = ne.rescore(store, weighted, progress=False)
+    assert_same(result, run(brains.study(cohort("bd") | weighted)))

@@ -8,6 +8,7 @@ from reference.stores import run
 import netensemble as ne
 from netensemble.ensemble.experiment import prepare
 from netensemble.ensemble.inputs import Data
+from netensemble.ensemble.store import layout
 from netensemble.models.kinds import KINDS
 
 D = brains.distances(30)
@@ -49,6 +50,7 @@ def test_its_parameters_can_stand_beside_the_others(kind):
     """Keywords serve both [data] and [model], and several kinds may share one [model] table."""
     own = KINDS[kind].parameters
     assert own.keys() & {*Data.model_fields, "kind", "seed", "replicates", "tag"} <= {"directed"}
+    assert not own.keys() & layout._RESERVED
     for other in KINDS.values():
         for name in own.keys() & other.parameters.keys():
             assert own[name].type == other.parameters[name].type, name
