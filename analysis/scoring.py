@@ -123,15 +123,18 @@ class Scorer:
         """Each of `scoring.variables()`, as (network, subject) or (network, subject, label)."""
         if not self._criteria:
             return {}
-        if measured.graphs.n_nodes != self._n_nodes and set(self._criteria) - {"ks", "fingerprint"}:
-            raise InputError(
-                f"Correlations and edge recovery compare node by node, but the networks have "
-                f"{measured.graphs.n_nodes} nodes and the observed one {self._n_nodes}. Use `ks`."
-            )
+        self.require_comparable(measured.graphs.n_nodes)
         scores = {name: score(measured, subjects) for name, score in self._criteria.items()}
         scores["energy"] = self._energy(scores)
         scores["energy"][measured.graphs.diverged] = np.nan
         return scores
+
+    def require_comparable(self, n_nodes: int) -> None:
+        if n_nodes != self._n_nodes and set(self._criteria) - {"ks", "fingerprint"}:
+            raise InputError(
+                f"Correlations and edge recovery compare node by node, but the networks have "
+                f"{n_nodes} nodes and the observed one {self._n_nodes}. Use `ks`."
+            )
 
     def _energy(self, scores: Mapping[str, Floats]) -> Floats:
         parts = [scores["ks"]] if "ks" in scores else []

@@ -87,12 +87,12 @@ def aligned(given: Inputs, own: Inputs, networks: xr.Dataset) -> Inputs:
     return replace(given, distance=distance, labels=own.labels or given.labels)
 
 
-def facts_of(networks: xr.Dataset, inputs: Inputs) -> dict[str, Any]:
+def facts_of(networks: xr.Dataset) -> dict[str, Any]:
+    """The keywords of `require_measurable`."""
     return {
-        "n_nodes": int(networks["node_count"].max()),
+        "node_counts": np.unique(networks["node_count"]).tolist(),
         "directed": bool(networks["is_directed"].any()),
         "weighted": "edge_weights" in networks,
-        "has_distance": inputs.distance is not None,
     }
 
 

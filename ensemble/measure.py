@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from netensemble.analysis.measures import MEASURES, Measured, check_measures, find_measure
+from netensemble.analysis.measures import MEASURES, Measured, find_measure
 from netensemble.ensemble.given_networks import facts_of, gathered, named_measures
 from netensemble.ensemble.inputs import Data, Inputs
 from netensemble.ensemble.map_networks import Output, map_networks
+from netensemble.ensemble.measurable import require_measurable
 from netensemble.ensemble.user_functions import Function
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError
@@ -48,11 +49,11 @@ def measure_dataset(
     networks: xr.Dataset, inputs: Inputs, names: Names | None, model: dict[str, Any]
 ) -> xr.Dataset:
     """`inputs` has the labels and distances; `model` overrides the coordinates of that name."""
-    facts = facts_of(networks, inputs)
+    facts = facts_of(networks)
     named, custom = named_measures(_applicable(facts) if names is None else names, networks)
     if not named:
         raise InputError(f"No measure is named. Choose from: {', '.join(MEASURES)}.")
-    check_measures(named, **facts, custom=custom)
+    require_measurable(named, inputs, custom, **facts)
     settings = _loss_settings(networks, model) if "loss" in named else {}
     if inputs.has_own_distances:
         settings["subject"] = xr.DataArray(np.arange(len(inputs.subjects)), dims="subject")
@@ -62,7 +63,7 @@ def measure_dataset(
         measured = Measured(graphs, inputs.distance_of(shared.get("subject")), values, custom)
         return {name: measured[name] for name in named}
 
-    sizes = dict.fromkeys(_NODE_DIMS, facts["n_nodes"]) | {"step": networks.sizes["step"]}
+    sizes = dict.fromkeys(_NODE_DIMS, max(facts["node_counts"])) | {"step": networks.sizes["step"]}
     outputs = {}
     for name in named:
         each = find_measure(name, custom)
@@ -81,7 +82,7 @@ def _applicable(facts: dict[str, Any]) -> list[str]:
         for name, each in MEASURES.items()
         if not each.dims
         and name != "loss"
-        and facts["n_nodes"] <= each.cost.max_nodes
+        and max(facts["node_counts"]) <= each.cost.max_nodes
         and facts["weighted"] >= each.uses_weights
         and not (facts["directed"] and each.undirected_only)
     ]

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from netensemble.analysis.measures import Measure, Measured, check_measures
+from netensemble.analysis.measures import Measure, Measured
 from netensemble.analysis.scoring import Scorer, Scoring
 from netensemble.ensemble.given_networks import aligned, facts_of, gathered, named_measures
 from netensemble.ensemble.inputs import Data, Inputs, load
 from netensemble.ensemble.inputs.labels import some
 from netensemble.ensemble.map_networks import Output, map_networks
+from netensemble.ensemble.measurable import require_measurable
 from netensemble.ensemble.validation import validated
 from netensemble.models.arrays import Floats
 from netensemble.models.errors import InputError, unknown
@@ -49,13 +50,13 @@ def score(
         if table.get(key) is not None:
             table[key], own_measures = named_measures(table[key], dataset)
             custom |= own_measures
-    facts = facts_of(dataset, inputs)
+    facts = facts_of(dataset)
     scoring = validated(Scoring, table).resolved(
         weighted=facts["weighted"] and theirs.weights is not None
     )
     if not scoring.variables():
         raise InputError("No criterion is named: leave out `ks`, or list some in it.")
-    check_measures(scoring.measures, **facts, custom=custom)
+    require_measurable(scoring.measures, inputs, custom, **facts)
 
     if inputs.cohort and "subject" in dataset.coords and not was_grown:
         dataset = dataset.rename(subject="network")

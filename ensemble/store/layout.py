@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 import netensemble
-from netensemble.analysis.measures import check_measures, find_measure
+from netensemble.analysis.measures import find_measure
 from netensemble.ensemble.experiment import Experiment
+from netensemble.ensemble.measurable import require_measurable
 from netensemble.ensemble.points import Grid, Points, setting_of
 from netensemble.ensemble.store.costs import network_bytes, network_seconds
 from netensemble.ensemble.store.manifest import Manifest, Shape, Variable
@@ -101,18 +102,20 @@ def _shapes(experiment: Experiment, points: Points) -> list[Shape]:
 
 
 def _check_measures(experiment: Experiment) -> None:
-    study = experiment.study
-    if experiment.inputs.observed is not None:
-        experiment.scorer(0)  # it refuses criteria that the observed networks cannot serve
+    study, inputs = experiment.study, experiment.inputs
+    # A scorer refuses criteria that the observed networks cannot serve.
+    scorer = None if inputs.observed is None else experiment.scorer(0)
     for size in set(experiment.sizes):
-        check_measures(
+        require_measurable(
             [*study.keep.measures, *study.score.measures],
-            n_nodes=size.n_nodes,
+            inputs,
+            experiment.custom_measures,
+            node_counts=[size.n_nodes],
             directed=size.directed,
             weighted=size.weighted,
-            has_distance=experiment.inputs.distance is not None,
-            custom=experiment.custom_measures,
         )
+        if scorer:
+            scorer.require_comparable(size.n_nodes)
 
 
 def _variables(

@@ -215,3 +215,9 @@ def test_a_store_is_found_wherever_open_finds_it(tmp_path, monkeypatch):
 def test_a_score_needs_something_to_compare_with(grown):
     with pytest.raises(ne.InputError, match="`observed` is None"):
         ne.score(grown, None)
+
+
+def test_distances_must_be_those_of_every_network():
+    networks = ne.generate("erdos_renyi", n_nodes=[12, 24], mean_degree=3)
+    with pytest.raises(ne.InputError, match="for 24 nodes, and a network has 12"):
+        ne.measure(networks, "edge_length", distance=1 - np.eye(24))

@@ -17,6 +17,7 @@ from netensemble.ensemble.study import read_study
 
 D = brains.distances(24)
 OBSERVED = brains.network(D, 60)
+RANDOM = {"kind": "erdos_renyi", "n_nodes": 12, "mean_degree": 3}
 COHORT = np.array([brains.network(D, count, seed) for seed, count in enumerate([60, 50, 64, 50])])
 
 
@@ -229,6 +230,9 @@ def test_a_folder_of_something_else_is_left_alone(tmp_path):
         ({"data": {"observed": OBSERVED[:9, :9], "distance": D}}, "24 nodes.*has 9"),
         ({"data": {"observed": OBSERVED, "distnce": D}}, "Did you mean 'distance'"),
         ({"seed": -1}, "`seed` is -1"),
+        ({"model": RANDOM | {"n_nodes": [24, 30]}}, "for 24 nodes, and a network has 30"),
+        ({"model": RANDOM}, "for 24 nodes, and a network has 12"),
+        ({"model": RANDOM, "score": {"ks": [], "correlation": ["degree"]}}, "node by node"),
     ],
 )
 def test_a_bad_study_is_refused_before_anything_is_written(tmp_path, changes, message):
