@@ -50,6 +50,8 @@ def test_plan_run_status_score_and_plot(study, tmp_path):
     ]
     netensemble("plot", store, "-o", tmp_path / "plot.svg", "--subject", "sub-2")
     assert "<svg" in (tmp_path / "plot.svg").read_text()
+    assert "Nothing is left to do" in netensemble("run", study).stderr
+    study.write_text(STUDY.replace("replicates = 3", "replicates = 4"), encoding="utf-8")
     assert "subject sub-2 is missing" in netensemble("run", study, status=2).stderr
 
 
