@@ -9,12 +9,13 @@ import numpy as np
 
 from netensemble.analysis.ks import ks_distances, reference
 from netensemble.analysis.measures import Measured, find_measure
-from netensemble.analysis.measures.batch import pearson, ratio
+from netensemble.analysis.measures.batch import pearson
 from netensemble.analysis.measures.measure import EDGE
 from netensemble.analysis.measures.weights import relative_strength
+from netensemble.models import simd
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.errors import InputError
-from netensemble.models.graphs import Graphs
+from netensemble.models.jit import kernel
 
 # From a batch and the subjects to compare it with, to an array (network, subject[, label]).
 Criterion = Callable[[Measured, Sequence[int]], Floats]
@@ -99,28 +100,54 @@ def fingerprint(observed: Measured) -> Criterion:
 
 
 def edge_recovery(observed: Measured, distance_unit: str | None) -> Criterion:
-    n_nodes, directed = observed.graphs.n_nodes, observed.graphs.directed
-    theirs = []  # per subject: its pairs, and (pair, length class) membership
-    for edges, lengths, count in zip(
-        observed.graphs.edges, observed["edge_length"], observed.graphs.counts, strict=True
-    ):
-        lengths = lengths[:count]
+    graphs, n_nodes = observed.graphs, observed.graphs.n_nodes
+    pairs = graphs.edges[..., 0].astype(np.int64) * n_nodes + graphs.edges[..., 1]
+    ends = np.zeros((len(graphs), len(LENGTHS)), np.int64)  # 0, then of each class in `pairs`
+    for subject, count in enumerate(graphs.counts):
+        lengths = observed["edge_length"][subject, :count]
         thirds = distance_unit != "mm" and count > 0
         low, high = np.quantile(lengths, [1 / 3, 2 / 3]) if thirds else (30, 90)
-        short, long = lengths < low, lengths > high
-        theirs.append((edges[:count], np.stack([short | ~short, short, ~short & ~long, long], 1)))
+        pairs[subject, :count] = pairs[subject, np.argsort(lengths)]
+        ends[subject, 1:] = (lengths < low).sum(), (lengths <= high).sum(), count
 
     def shares(measured: Measured, subjects: Sequence[int]) -> Floats:
-        graphs = measured.graphs
-        result = np.empty((len(graphs), len(subjects), len(LENGTHS)))
-        step = max(1, 2**22 // n_nodes**2)  # networks whose matrices fit in the cache
-        for start in range(0, len(graphs), step):
-            part = graphs[start : start + step]
-            wired = Graphs(n_nodes, part.edges, part.counts, directed and part.directed).matrices()
-            for row, subject in enumerate(subjects):
-                pairs, classes = theirs[subject]
-                found = wired[:, pairs[:, 0], pairs[:, 1]] @ classes.astype(np.float64)
-                result[start : start + step, row] = ratio(found, classes.sum(axis=0))
+        ours, chosen = measured.graphs, np.array(subjects, np.int64)
+        both_ways = not (graphs.directed and ours.directed)
+        result = np.empty((len(ours), len(chosen), len(LENGTHS)))
+        _recover(ours.edges, ours.counts, n_nodes, both_ways, pairs, ends, chosen, result)
         return result
 
     return shares
+
+
+@kernel
+def _recover(
+    edges: Array,
+    counts: Array,
+    n_nodes: int,
+    both_ways: bool,
+    pairs: Array,
+    ends: Array,
+    subjects: Array,
+    result: Floats,
+) -> None:
+    """A pair is marked with the number of the network that has it, so few marks are wiped."""
+    marks = np.zeros(n_nodes * n_nodes, np.uint8)
+    for network in range(len(counts)):
+        mark = network % 255 + 1
+        if network and mark == 1:
+            marks.fill(0)
+        for step in range(counts[network]):
+            u, v = edges[network, step, 0], edges[network, step, 1]
+            simd.put(marks, u * n_nodes + v, mark)
+            if both_ways:
+                simd.put(marks, v * n_nodes + u, mark)
+        for row, subject in enumerate(subjects):
+            in_all = 0
+            for length in range(1, ends.shape[1]):
+                first, last, found = ends[subject, length - 1], ends[subject, length], 0
+                for place in range(first, last):
+                    found += simd.get(marks, pairs[subject, place]) == mark
+                result[network, row, length] = found / (last - first)
+                in_all += found
+            result[network, row, 0] = in_all / ends[subject, -1]

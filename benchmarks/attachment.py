@@ -16,17 +16,17 @@ M = 3
 
 
 @numba.njit
-def by_power_iteration(n_nodes: int) -> np.ndarray:
+def by_power_iteration(n_nodes: int, m: int) -> np.ndarray:
     """APA the direct way, compiled: after each arrival, iterate from the last π to within 1e-6."""
-    start = 2 * M + 1
-    edges = np.empty((2 * M * n_nodes, 2), np.uint32)
+    start = 2 * m + 1
+    edges = np.empty((2 * m * n_nodes, 2), np.uint32)
     degree, activity, count = np.zeros(n_nodes), np.zeros(n_nodes), 0
     for source in range(start):
         for target in range(start):
             if source != target:
                 edges[count, 0], edges[count, 1] = source, target
                 count += 1
-    degree[:start], activity[:start] = 2 * M, 1 / start
+    degree[:start], activity[:start] = 2 * m, 1 / start
     for node in range(start, n_nodes):
         change = 1.0
         while change > 1e-6:
@@ -38,13 +38,13 @@ def by_power_iteration(n_nodes: int) -> np.ndarray:
         cumulative = np.cumsum(activity[:node])
         for end in range(2):
             first = count
-            while count < first + M:
+            while count < first + m:
                 other = np.searchsorted(cumulative, np.random.random() * cumulative[-1])
                 if other not in edges[first:count, end]:
                     edges[count, end], edges[count, 1 - end] = other, node
                     degree[edges[count, 0]] += 1
                     count += 1
-    return edges
+    return edges[:count]
 
 
 def each(kind: str, n_nodes: int, count: int = 1) -> float:
@@ -67,7 +67,7 @@ PEERS: dict[str, Callable[[int], object]] = {
 def measure() -> Iterator[Figure]:
     ours = each("apa", 2500, 20)
     yield Figure("APA, 2,500 nodes", 1e3 * ours, "ms")
-    direct = seconds(partial(by_power_iteration, 2500))
+    direct = seconds(partial(by_power_iteration, 2500, M))
     yield Figure("APA, 2,500 nodes, against power iteration", direct / ours, "times", at_least=20)
     times = {n: each("apa", n, max(1, 100_000 // n)) for n in (100, 1000, 10**4, 10**5, 10**6)}
     for small, large in pairwise(times):

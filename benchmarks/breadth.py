@@ -1,15 +1,13 @@
-"""Growth and criteria on made-up brains of other sizes and densities than those tuned on."""
+"""Growth on made-up brains of other sizes and densities than those tuned on."""
 
 from collections.abc import Iterator
 
 import numba
 import numpy as np
 from harness import Figure, seconds
-from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 import netensemble as ne
-from netensemble.analysis.scoring import BINARY_KS
 from netensemble.models.rules import RULES
 
 SIZES = [(68, 0.02), (68, 0.3), (214, 0.1), (1000, 0.02), (1000, 0.3)]
@@ -40,7 +38,7 @@ def brain(n_nodes):
     return squareform(pdist(np.random.default_rng(n_nodes).normal(0, 30, (n_nodes, 3))))
 
 
-def growth() -> Iterator[Figure]:
+def measure() -> Iterator[Figure]:
     for n_nodes, density in SIZES:
         distance, n_edges = brain(n_nodes), round(density * n_nodes * (n_nodes - 1) / 2)
         replicates = max(int(4e7 / n_nodes / n_edges), 1)
@@ -61,29 +59,3 @@ def growth() -> Iterator[Figure]:
             "... against a compiled rescan", peer / times["matching_dice"], "×", at_least=2
         )
         yield Figure(f"... and the slowest rule, `{slowest}`", times[slowest] * 1e9, "ns")
-
-
-def criteria() -> Iterator[Figure]:
-    for n_nodes, density, replicates in (68, 0.3, 1000), (1000, 0.02, 20):
-        distance, n_edges = brain(n_nodes), round(density * n_nodes * (n_nodes - 1) / 2)
-        grown = ne.generate(
-            distance=distance, n_edges=n_edges, rule="matching", replicates=replicates, **POINT
-        )
-        observed, name = grown.adjacency[0].values, f"{n_nodes:,} nodes, {density:.0%}"
-        for title, options in {
-            "four KS": {},
-            "smoothed correlations": {"ks": [], "correlation": BINARY_KS[:3], "smoothing": 20},
-            "fingerprint": {"ks": [], "fingerprint": True},
-            "edge recovery": {"ks": [], "edge_recovery": True},
-        }.items():
-            each = seconds(lambda g=grown, a=observed, o=options: ne.score(g, a, **o)) / replicates
-            yield Figure(f"{name}: `score`, {title}, with their measures", each * 1e6, "µs")
-        lengths = ne.measure(grown, "edge_length").edge_length.values
-        ours = seconds(lambda g=grown, a=observed: ne.score(g, a, ks=["edge_length"]))
-        peer = seconds(lambda x=lengths: [stats.ks_2samp(row, x[0], method="asymp") for row in x])
-        yield Figure(f"{name}: KS of edge length, against SciPy", peer / ours, "×", at_least=2)
-
-
-def measure() -> Iterator[Figure]:
-    yield from growth()
-    yield from criteria()

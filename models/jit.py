@@ -34,7 +34,8 @@ def jitted(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Like `jitted`, for an inner-loop function: always inlined, and unable to allocate.
 
-    It skips reference counting, whose atomic operations cost more than a short loop does.
+    It skips reference counting, whose atomic operations cost more than a short loop does. So it
+    may return an array only to another inlined function: any other caller would free it.
     """
     options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False, **_OPTIONS}
     return cast(Function, numba.njit(**options)(function))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from netensemble.analysis.measures import elimination
 from netensemble.analysis.measures.batch import Batch, pearson, ratio, shared
 from netensemble.analysis.measures.degrees import out_degree
 from netensemble.models.arrays import Array, Floats
@@ -19,6 +20,8 @@ _DIRECT_NODES = 400  # up to here, elimination is faster than iteration even if 
 @shared
 def activity(batch: Batch) -> Floats:
     graphs, degrees = batch.graphs, out_degree(batch)
+    if graphs.directed and graphs.n_nodes <= elimination.MAX_NODES:
+        return elimination.eliminated(graphs, degrees)
     result = ratio(degrees, degrees.sum(axis=1, keepdims=True))
     if graphs.directed:
         for network in np.flatnonzero(graphs.counts):
@@ -60,7 +63,7 @@ def _visits(step: Any, inside: Array, entering: Floats) -> Floats:
     if not given.any():
         return visits
     system = sparse.eye_array(len(given), format="csr") - step[inside][:, inside]
-    solution = _iterate(system, given) if len(given) > _DIRECT_NODES else None
+    solution = _iterate(system.tocoo(), given) if len(given) > _DIRECT_NODES else None
     if solution is None:
         solution = sparse.linalg.spsolve(system.tocsc(), given, permc_spec="MMD_AT_PLUS_A")
     visits[inside] = np.maximum(solution, 0)

@@ -27,6 +27,7 @@ class Batch:
             graphs, edges=plain(graphs.edges, np.int32), counts=plain(graphs.counts, np.int64)
         )
         self.distance = None if distance is None else plain(distance)
+        assert distance is None or distance.shape[-1] >= graphs.n_nodes  # kernels trust it
         self.values = values
         self.known: dict[Callable[..., Any], Any] = {}
 

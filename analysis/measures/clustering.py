@@ -7,7 +7,7 @@ from netensemble.analysis.measures.neighbours import (
     Lists,
     listed,
     lists_of,
-    outward,
+    out_counts,
     slots,
     undirected,
 )
@@ -22,7 +22,7 @@ _BITS_PER_EDGE = 256  # in a sparser matrix, a row of bits is slower to read tha
 @shared
 def clustering(batch: Batch) -> Floats:
     links = undirected(batch)
-    graphs, degree = links.graphs, outward(links).sizes
+    graphs, degree = links.graphs, out_counts(links)
     if graphs.n_nodes**2 > _BITS_PER_EDGE * graphs.edges.shape[1]:
         return triangle_density(links, np.ones(graphs.edges.shape[:2]))
     result = links.per_node()
@@ -37,9 +37,11 @@ def mean_clustering(batch: Batch) -> Floats:
 def triangle_density(batch: Batch, per_edge: Floats) -> Floats:
     """The product of `per_edge` round each of a node's triangles, per pair of its neighbours."""
     graphs, sums = batch.graphs, batch.per_node()
-    edges, degree = graphs.edges.copy(), outward(batch).sizes
+    edges, degree = graphs.edges.copy(), out_counts(batch)
     _point_upward(edges.view(np.uint32), graphs.counts, degree)
-    _add_triangles(*listed(Graphs(graphs.n_nodes, edges, graphs.counts, True), per_edge), sums)
+    _add_triangles(
+        *listed(Batch(Graphs(graphs.n_nodes, edges, graphs.counts, True)), per_edge), sums
+    )
     return np.asarray(2 * sums / np.maximum(degree * (degree - 1.0), 1))
 
 

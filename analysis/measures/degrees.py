@@ -3,17 +3,17 @@
 import numpy as np
 
 from netensemble.analysis.measures.batch import Batch, ratio, shared
-from netensemble.analysis.measures.neighbours import inward, outward, undirected
+from netensemble.analysis.measures.neighbours import in_counts, out_counts, undirected
 from netensemble.models.arrays import Array, Floats
-from netensemble.models.jit import kernel
+from netensemble.models.jit import inlined, kernel
 
 
 def in_degree(batch: Batch) -> Floats:
-    return inward(batch).sizes.astype(np.float64)
+    return in_counts(batch).astype(np.float64)
 
 
 def out_degree(batch: Batch) -> Floats:
-    return outward(batch).sizes.astype(np.float64)
+    return out_counts(batch).astype(np.float64)
 
 
 @shared
@@ -50,9 +50,11 @@ def out_assortativity(batch: Batch) -> Floats:
 
 
 def _assortativity(batch: Batch, degrees: Floats) -> Floats:
+    """Pearson's r between the ends of edges. An undirected edge counts in both directions."""
     graphs, result = batch.graphs, np.empty(len(degrees))
-    _correlate_ends(graphs.edges.view(np.uint32), graphs.counts, graphs.directed, degrees, result)
-    return result
+    ends = graphs.edges.view(np.uint32), graphs.counts
+    _correlate_ends(*ends, out_counts(batch), in_counts(batch), degrees, result)
+    return result * (2 - graphs.directed)
 
 
 @shared
@@ -92,19 +94,26 @@ def _add_to_ends(edges: Array, counts: Array, per_edge: Floats, result: Floats) 
 
 @kernel
 def _correlate_ends(
-    edges: Array, counts: Array, directed: bool, degrees: Floats, result: Floats
+    edges: Array, counts: Array, leaving: Array, entering: Array, degrees: Floats, result: Floats
 ) -> None:
-    """Pearson's r between the ends of edges. An undirected edge counts in both directions."""
+    """Only the cross term needs a pass over the edges."""
+    x, y = np.empty(degrees.shape[1]), np.empty(degrees.shape[1])
     for network in range(len(counts)):
-        ends, degree, count = edges[network], degrees[network], counts[network]
-        sum_x = sum_y = xx = yy = xy = 0.0
-        for step in range(count):
-            sum_x += degree[ends[step, 0]]
-            sum_y += degree[ends[step, 1]]
-        if not directed:
-            sum_x = sum_y = (sum_x + sum_y) / 2
-        mean_x, mean_y = sum_x / count, sum_y / count
-        for step in range(count):
-            x, y = degree[ends[step, 0]] - mean_x, degree[ends[step, 1]] - mean_y
-            xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
-        result[network] = xy / (np.sqrt(xx * yy) if directed else (xx + yy) / 2)
+        xx = _centre(degrees[network], leaving[network], x)
+        yy = _centre(degrees[network], entering[network], y)
+        ends, xy = edges[network], 0.0
+        for step in range(counts[network]):
+            xy += x[ends[step, 0]] * y[ends[step, 1]]
+        result[network] = xy / np.sqrt(xx * yy)
+
+
+@inlined
+def _centre(values: Floats, repeats: Array, out: Floats) -> float:
+    """Subtract the mean of the repeated values, and return their sum of squares."""
+    count = total = squares = 0.0
+    for node in range(len(values)):
+        count, total = count + repeats[node], total + repeats[node] * values[node]
+    for node in range(len(values)):
+        out[node] = values[node] - total / count
+        squares += repeats[node] * out[node] ** 2
+    return squares

@@ -1,4 +1,8 @@
-"""Shortest paths counted in edges, by a breadth-first search with a bit for each of 512 targets."""
+"""Shortest paths counted in edges, by a breadth-first search with a bit for each of 512 targets.
+
+Bits do not pay on long, thin networks, where few targets are equally far from a node. There the
+sources go one at a time.
+"""
 
 from typing import NamedTuple
 
@@ -20,6 +24,7 @@ from netensemble.models.jit import inlined, kernel
 
 WORDS = 8
 REACHED, HOPS, INVERSE_HOPS = range(3)
+_VISIT_COST = 3  # of a visit with bits, in visits for one source
 
 
 class _Search(NamedTuple):
@@ -92,10 +97,63 @@ def local_efficiency(batch: Batch) -> Floats:
 
 @kernel
 def _search_all(out: Lists, into: Lists, search: _Search, sums: Floats, matrices: Floats) -> None:
+    n_nodes = sums.shape[2]
+    queue, ends = np.empty(n_nodes + 1, np.uint32), np.empty(n_nodes + 1, np.uint32)
     for network in range(len(sums)):
         forward, backward = lists_of(out, network), lists_of(into, network)
         order_by_length(forward, search.order)
-        _search(forward, backward, search, sums[network], matrices[network])
+        if not _is_thin(forward, search, queue, ends):
+            _search(forward, backward, search, sums[network], matrices[network])
+            continue
+        for source in range(n_nodes):
+            depth = _levels_from(source, forward, search.marks, queue, ends)
+            _add_levels(source, queue, ends[: depth + 1], sums[network], matrices[network])
+
+
+@inlined
+def _is_thin(out: Lists, search: _Search, queue: Array, ends: Array) -> bool:
+    """Judged by how many levels hold some of a search's targets, seen from one busy node."""
+    n_nodes = len(out.sizes)
+    n_targets = min(64 * WORDS, n_nodes)
+    if out.starts[n_nodes] > 8 * n_nodes:  # too dense to be worth a look
+        return False
+    visits = 0.0
+    for level in range(_levels_from(search.order[-1] + 0, out, search.marks, queue, ends)):
+        visits += min((ends[level + 1] - ends[level]) * n_targets / n_nodes, 1.0)
+    return _VISIT_COST * visits > n_targets
+
+
+@inlined
+def _levels_from(source: int, out: Lists, marks: Array, queue: Array, ends: Array) -> int:
+    """Level k is `queue[ends[k - 1]:ends[k]]`. Returns the deepest, and leaves `marks` False."""
+    queue[0], marks[source], ends[0] = source, True, 1
+    head, tail, level, one = np.uint64(0), np.uint64(1), 0, np.uint64(1)
+    while head < tail:
+        end = tail
+        while head < end:
+            for slot in slots(out, queue[head]):
+                node = out.nodes[slot]
+                if not marks[node]:
+                    marks[node], queue[tail] = True, node
+                    tail += one
+            head += one
+        level += 1
+        simd.put(ends, level, tail)
+    for place in range(tail):
+        marks[queue[place]] = False
+    return level - 1
+
+
+@inlined
+def _add_levels(source: int, queue: Array, ends: Array, sums: Floats, matrix: Floats) -> None:
+    hops, inverse = 0, 0.0
+    for level in range(1, len(ends)):
+        size = int(ends[level] - ends[level - 1])
+        hops, inverse = hops + size * level, inverse + size / level
+        for place in range(ends[level - 1], ends[level] if len(matrix) else 0):
+            matrix[source, queue[place]] = level
+    sums[REACHED, source], sums[HOPS, source] = ends[-1] - 1, hops
+    sums[INVERSE_HOPS, source] = inverse
 
 
 @kernel

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from netensemble.analysis.measures.batch import Batch, shared
+from netensemble.models import simd
 from netensemble.models.arrays import Array, Floats
-from netensemble.models.graphs import Graphs
+from netensemble.models.graphs import NO_NODE, Graphs
 from netensemble.models.jit import inlined, jitted, kernel
 
 
@@ -34,15 +35,26 @@ def slots(lists: Lists, node: int) -> range:
 
 
 @shared
+def out_counts(batch: Batch) -> Array:
+    """How many edges leave each node."""
+    return _counted(batch.graphs, 0)
+
+
+@shared
+def in_counts(batch: Batch) -> Array:
+    return _counted(batch.graphs, 1) if batch.graphs.directed else out_counts(batch)
+
+
+@shared
 def outward(batch: Batch) -> Lists:
     """Where each node's edges lead."""
-    return listed(batch.graphs)[0]
+    return listed(batch)[0]
 
 
 @shared
 def inward(batch: Batch) -> Lists:
     """Where each node's edges come from."""
-    return listed(batch.graphs, reverse=True)[0] if batch.graphs.directed else outward(batch)
+    return listed(batch, reverse=True)[0] if batch.graphs.directed else outward(batch)
 
 
 def undirected(batch: Batch) -> Batch:
@@ -52,24 +64,63 @@ def undirected(batch: Batch) -> Batch:
 
 @shared
 def _merged(batch: Batch) -> Batch:
-    n_nodes, links = batch.graphs.n_nodes, []
-    for edges, count in zip(batch.graphs.edges, batch.graphs.counts, strict=True):
-        source, target = edges[:count].T.astype(np.int64)
-        pairs = np.sort(np.minimum(source, target) * n_nodes + np.maximum(source, target))
-        links.append(np.stack(np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], n_nodes), axis=1))
-    return Batch(Graphs.from_lists(n_nodes, links), batch.distance)
+    graphs = batch.graphs
+    edges = np.empty((len(graphs), graphs.edges.shape[1] + 1, 2), np.int32)
+    counts = np.empty_like(graphs.counts)
+    _merge(outward(batch), inward(batch), edges, counts)
+    return Batch(Graphs(graphs.n_nodes, edges, counts).first(counts.max(initial=0)), batch.distance)
+
+
+@kernel
+def _merge(all_out: Lists, all_in: Lists, edges: Array, counts: Array) -> None:
+    """List each link once, at its lower end. `edges` has room for one more."""
+    linked_to = np.empty(all_out.sizes.shape[1], np.int64)
+    for network in range(len(counts)):
+        out, into, links = lists_of(all_out, network), lists_of(all_in, network), edges[network]
+        linked_to.fill(-1)
+        count = 0
+        for node in range(len(linked_to)):
+            count = _add_links(out, node, linked_to, links, count)
+            count = _add_links(into, node, linked_to, links, count)
+        counts[network], links[count:] = count, NO_NODE
+
+
+@inlined
+def _add_links(lists: Lists, node: int, linked_to: Array, links: Array, count: int) -> int:
+    for slot in slots(lists, node):
+        other = lists.nodes[slot]
+        simd.put(links, 2 * count, node)
+        simd.put(links, 2 * count + 1, other)
+        count += (other > node) & (linked_to[other] != node)
+        linked_to[other] = node
+    return count
+
+
+def _counted(graphs: Graphs, side: int) -> Array:
+    sizes = np.zeros((len(graphs), graphs.n_nodes), np.uint32)
+    _count(graphs.edges.view(np.uint32), graphs.counts, side, 1 + graphs.directed, sizes)
+    return sizes
+
+
+@kernel
+def _count(edges: Array, counts: Array, side: int, stride: int, sizes: Array) -> None:
+    for network in range(len(counts)):
+        ends, own = edges[network], sizes[network]
+        for place in range(side, 2 * counts[network], stride):
+            own[simd.get(ends, place)] += 1
 
 
 def listed(
-    graphs: Graphs, per_edge: Floats | None = None, reverse: bool = False
+    batch: Batch, per_edge: Floats | None = None, reverse: bool = False
 ) -> tuple[Lists, Floats]:
     """The lists, and beside their `nodes` each edge's value of `per_edge` (network, step)."""
+    graphs = batch.graphs
     count, n_nodes = len(graphs), graphs.n_nodes
     ends = graphs.edges.shape[1] * (1 if graphs.directed else 2)
     capacity = ends + 3 * min(n_nodes, ends)
     lists = Lists(
         np.empty((count, n_nodes + 1), np.uint32),
-        np.zeros((count, n_nodes), np.uint32),
+        in_counts(batch) if reverse else out_counts(batch),
         np.empty((count, capacity), np.uint32),
     )
     values = np.zeros((count, 0 if per_edge is None else capacity))
@@ -95,9 +146,6 @@ def _fill(
     for network in range(len(counts)):
         starts, sizes, nodes = lists_of(lists, network)
         ends = edges[network]
-        for step in range(counts[network]):
-            sizes[ends[step, near]] += 1
-            sizes[ends[step, far]] += both_ways
         end = 0
         for node in range(n_nodes):
             starts[node] = free[node] = end

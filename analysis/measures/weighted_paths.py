@@ -47,7 +47,7 @@ def weighted_path_length(batch: Batch) -> Floats:
 def _searched(batch: Batch, with_betweenness: bool) -> tuple[Floats, Floats]:
     graphs, n_nodes, weights = batch.graphs, batch.graphs.n_nodes, relative_weights(batch)
     lengths = ratio(1, np.where(weights > 1e-300, weights, 0), np.inf)
-    into, lengths = listed(graphs, lengths, reverse=True)
+    into, lengths = listed(batch, lengths, reverse=True)
     distance, paths, onward = simd.aligned((3, n_nodes, LANES), np.float64)
     log_nodes, log_lanes = np.empty((2, n_nodes * LANES), np.uint32)
     search = _Search(

@@ -103,6 +103,9 @@ def test_real_directed_networks_agree_with_igraph(data, name):
 
 def test_more_nodes_than_one_search_holds():
     assert_agrees_with_igraph(random_graph(1100, 1500, True))
+    thin = ig.Graph.Ring(700, directed=True)
+    thin.add_edges([(600, 3), (5, 9)])
+    assert_agrees_with_igraph(thin)
     wheel = ig.Graph.Ring(600) + 1 + [(600, node) for node in range(600)]
     expected = slow.efficiency(np.array(ig.Graph.Ring(600).get_adjacency().data))
     assert from_igraph(wheel)["local_efficiency"][0, 600] == pytest.approx(expected)
@@ -206,6 +209,30 @@ def test_activity_is_stationary_on_large_networks(chords):
     for name in "degree", "in_degree", "out_degree":
         expected = np.corrcoef(activity, measured[name][0])[0, 1]
         assert measured[f"activity_{name}_correlation"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("n_nodes", [12, 160, 161])
+def test_activity_with_dead_ends_and_closed_parts(n_nodes):
+    rng = np.random.default_rng(n_nodes)
+    edges = [random_edges(n_nodes, round(k * n_nodes), True, rng) for k in np.linspace(0.5, 3, 12)]
+    for at in range(0, len(edges), 2):  # close two pairs of nodes, anywhere in the order
+        a, b, c, d = closed = rng.permutation(n_nodes)[:4]
+        kept = edges[at][~np.isin(edges[at][:, 0], closed)]
+        edges[at] = np.concatenate([kept, [(a, b), (b, a), (c, d), (d, c)]])
+    graphs = Graphs.from_lists(n_nodes, edges, True)
+    expected = [slow.activity(matrix) for matrix in graphs.matrices()]
+    assert_allclose(Measured(graphs)["activity"], expected, atol=1e-11)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_activity_of_the_least_visited_node_that_a_small_network_can_have(order):
+    """Each node leads to the next, and back to all before it."""
+    nodes = np.arange(160)[::order]
+    edges = nodes[np.argwhere(np.tri(160, k=1) - np.eye(160))]
+    measured = one(160, edges, directed=True)
+    activity, out = measured["activity"][0], measured["out_degree"][0]
+    assert 0 < activity[nodes[-1]] < 1e-280 and activity.sum() == pytest.approx(1)
+    assert_allclose(np.bincount(edges[:, 1], (activity / out)[edges[:, 0]]), activity, rtol=1e-12)
 
 
 def test_small_worldness():

@@ -146,6 +146,16 @@ def test_edge_recovery(unit):
     assert result["energy"][1, 1] == pytest.approx(1 - found.mean())
 
 
+@pytest.mark.parametrize("directed", [(False, False), (False, True), (True, True)])
+def test_edge_recovery_of_many_networks(directed):
+    sparse = np.random.default_rng(0).random((601, *DISTANCE.shape)) < 0.02
+    theirs, ours = map(Graphs.from_matrices, (sparse[:1], sparse[1:]), directed)
+    scorer = Scorer(Scoring(ks=[], edge_recovery=True), theirs, DISTANCE)
+    wired = ours.matrices() if all(directed) else ours.matrices() | ours.matrices().mT
+    found = wired[:, *theirs.edges[0].T].mean(axis=1)
+    assert_allclose(scorer(Measured(ours, DISTANCE), [0])["edge_recovery"][:, 0, 0], found)
+
+
 def test_scores_match_their_description_in_any_batch_and_thread():
     scoring = Scoring(**EVERYTHING).resolved(weighted=False)
     scorer = Scorer(scoring, THEIRS.graphs, DISTANCE)
