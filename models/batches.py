@@ -7,13 +7,14 @@ from netensemble.models.arrays import Array, Floats, Ints, Keys
 from netensemble.models.model import Matrices, Values, one_point, runs, some_networks
 from netensemble.models.rules import FORMULAS, RULES
 from netensemble.models.streams import uniforms
-from netensemble.models.terms import ERROR, ETA, GAMMA, LAM, LOG_SHARE, ZETA, Law, empty_work
+from netensemble.models.terms import ERROR, ETA, GAMMA, LAM, LOG_SHARE, SIGMA, ZETA, Law, empty_work
 from netensemble.models.topology import empty_topology
+from netensemble.models.wave import NO_WAVE, gaps_at, height_logs, wave_of
 from netensemble.models.wiring import Wiring
 from netensemble.models.workspaces import repeated
 
 # Floats that shape a batch's shared arrays. The others may differ from network to network.
-_SHARED_FLOATS = ("offset", "sigma", "similarity_shift")
+_SHARED_FLOATS = ("offset", "similarity_shift")
 _USELESS_ERROR = 16.0  # bits by which a bound may be off
 _LAST_STAMP = 2**30
 _AT_ONCE, _CACHE_BYTES = 4, 2**21  # networks grown in turns, while their memory stays near the core
@@ -66,10 +67,10 @@ def _workspaces(n_terms: int, width: int, n_networks: int) -> tuple[growth.Works
     return tuple(first), growth.Turns(offsets, np.empty_like(offsets), pending)
 
 
-def _padded(array: Array, n_axes: int, dtype: type) -> Array:
-    """With its last axes filled up to whole vectors."""
+def _padded(array: Array, dtype: type) -> Array:
+    """With its last two axes filled up to whole vectors."""
     width = -(-array.shape[-1] // proposals.LANES) * proposals.LANES
-    padded: Array = simd.aligned((*array.shape[:-n_axes], *[width] * n_axes), dtype)
+    padded: Array = simd.aligned((*array.shape[:-2], width, width), dtype)
     with np.errstate(over="ignore"):  # such a batch never reaches the kernel: see _terms
         padded[tuple(map(slice, array.shape))] = array
     return padded
@@ -79,7 +80,7 @@ def _law(point: Values, matrices: Matrices, n_steps: int) -> Law:
     logs = [factors.distance_logs(point, matrices)]
     if "zeta" in point:
         logs.append(factors.similarity_logs(point, matrices))
-    pair_logs = _padded(np.stack(logs), 2, np.float64)
+    pair_logs = _padded(np.stack(logs), np.float64)
     n_nodes, width = len(logs[0]), pair_logs.shape[-1]
 
     pair_order = np.zeros((0, 0), np.int32)
@@ -87,10 +88,12 @@ def _law(point: Values, matrices: Matrices, n_steps: int) -> Law:
         i, j = np.triu_indices(n_nodes, 1)
         pair_order = np.stack([(i * width + j)[np.argsort(m[i, j])] for m in logs]).astype(np.int32)
 
-    frames = np.zeros((0, 1, width))
-    if "lam" in point:
-        frames = factors.heterochrony_logs(point, matrices, n_steps)
-        frames = _padded(frames, 1 if frames.shape[1] == 1 else 2, np.float64)
+    wave, frames = NO_WAVE, np.zeros((0, width, width))
+    if "origin" in point:
+        wave = wave_of(point, matrices, n_steps, width)
+    elif "lam" in point:
+        frames = _padded(factors.heterochrony_logs(point, matrices["heterochrony"]), np.float64)
+    windows = _window_starts(n_steps if "origin" in point else len(frames))
 
     rule = RULES[point["rule"]]
     return Law(
@@ -101,21 +104,29 @@ def _law(point: Values, matrices: Matrices, n_steps: int) -> Law:
         point.get("offset", 0.0),
         point.get("normalization") == "sum",
         pair_logs,
-        _padded(pair_logs, 2, np.float32),
+        _padded(pair_logs, np.float32),
         pair_order,
+        n_steps,
+        wave,
         frames,
-        *_envelopes(frames),
+        _envelopes(frames),
+        windows[:-1],
         _LAST_STAMP,
     )
 
 
-def _envelopes(frames: Floats) -> tuple[Array, Array]:
-    """The highest and lowest frames of each aligned window of 1, 2, 4... steps."""
-    sizes = [len(frames)]
+def _window_starts(n_steps: int) -> Ints:
+    """Where the aligned windows of 1, 2, 4... steps begin in one list of them all, and its end."""
+    sizes = [n_steps]
     while sizes[-1] > 1:
         sizes.append((sizes[-1] + 1) // 2)
-    starts = np.cumsum([0, *sizes])
-    envelopes = simd.aligned((2, starts[-1], *frames.shape[1:]), np.float32)
+    return np.cumsum([0, *sizes])
+
+
+def _envelopes(frames: Floats) -> Array:
+    """The highest and lowest frames of each window."""
+    starts = _window_starts(len(frames))
+    envelopes: Array = simd.aligned((2, starts[-1], *frames.shape[1:]), np.float32)
     for envelope, extreme in zip(envelopes, (np.maximum, np.minimum), strict=True):
         with np.errstate(over="ignore"):
             envelope[: len(frames)] = frames
@@ -124,7 +135,7 @@ def _envelopes(frames: Floats) -> tuple[Array, Array]:
             second = envelope[finer + 1 : start : 2]
             paired = envelope[start : start + len(second)]
             extreme(paired, second, out=paired)
-    return envelopes, starts[:-1]
+    return envelopes
 
 
 def _terms(values: Values, law: Law) -> Floats:
@@ -139,15 +150,21 @@ def _terms(values: Values, law: Law) -> Floats:
             if additive and name != "eta":
                 terms[:, term, LOG_SHARE] = np.log2(values["beta" if name == "gamma" else "delta"])
         terms[:, :, LOG_SHARE] -= terms[:, :, LOG_SHARE].max(axis=1, keepdims=True)
-        terms[:, :, LAM] = np.reshape(values.get("lam", 0.0), (-1, 1))
+        for name, column in ("lam", LAM), ("sigma", SIGMA):
+            terms[:, :, column] = np.reshape(values.get(name, 0.0), (-1, 1))
         if not law.powerlaw:
             terms[:, :, GAMMA] *= factors.LOG2_E
 
         logs = {**dict(enumerate(law.pair_logs)), LAM: law.frames}
         sizes = {column: max(x.max(initial=0), -x.min(initial=0)) for column, x in logs.items()}
+        fits_single = max(sizes.values()) < 1e30
+        if "origin" in values:
+            gaps = [gaps_at(law.wave, steps) for steps in (0, law.wave.peaks, law.n_steps - 1)]
+            extremes = height_logs(law.wave, terms[:, 0, SIGMA, None], [np.min(gaps), np.max(gaps)])
+            sizes[LAM] = abs(extremes).max(axis=1, keepdims=True)
         magnitude = 256 + sum(abs(terms[:, :, column]) * size for column, size in sizes.items())
         per_gamma = proposals.LOG2_ERROR if law.powerlaw else proposals.ROUNDING
         terms[:, :, ERROR] = proposals.ROUNDING * magnitude + per_gamma * abs(terms[:, :, GAMMA])
-    fits_single = max(sizes.values()) < 1e30 and (abs(terms[:, :, : LAM + 1]) < 1e30).all((1, 2))
-    terms[~(fits_single & (terms[:, :, ERROR] < _USELESS_ERROR).all(axis=1)), 0, ERROR] = np.inf
+    usable = (abs(terms[:, :, : LAM + 1]) < 1e30).all(axis=2) & (terms[..., ERROR] < _USELESS_ERROR)
+    terms[~(fits_single & usable.all(axis=1)), 0, ERROR] = np.inf
     return terms

@@ -64,7 +64,7 @@ def prepare(law: Law, net: Topology, work: Work, step: int, first_step: int, pla
     elif 4 * now.misses < law.n_nodes and step > first_step:
         now.level = min(now.level + 1, len(law.first_window) - 1)
     window = step >> now.level
-    fill_fixed(law, net, work, law.first_window[now.level] + window)
+    fill_fixed(law, net, work, window, plain)
     now.expiry, now.misses = (window + 1) << now.level if timed else _NEVER, 0
     return True
 

@@ -44,23 +44,5 @@ def similarity_logs(point: Values, matrices: Matrices) -> Floats:
     return _pair_logs(shifted, point["similarity_transform"], point.get("offset", 0.0))
 
 
-def heterochrony_logs(point: Values, matrices: Matrices, n_steps: int) -> Floats:
-    """(step, node, node) for a given H. A wave has (step, 1, node): a pair takes the larger."""
-    given = "origin" not in point
-    frames = matrices["heterochrony"] if given else _wave(point, matrices, n_steps)
+def heterochrony_logs(point: Values, frames: Array) -> Floats:
     return log_factor(frames, point["heterochrony_transform"], point.get("offset", 0.0))
-
-
-def _wave(point: Values, matrices: Matrices, n_steps: int) -> Floats:
-    origin = point["origin"]
-    if isinstance(origin, int):
-        from_origin = matrices["distance"][origin].copy()
-        from_origin[origin] = 0
-    else:
-        from_origin = np.linalg.norm(matrices["coordinates"] - np.array(origin), axis=1)
-    front = from_origin.max() * np.arange(n_steps)[:, None] / n_steps
-    with np.errstate(over="ignore"):  # a very narrow wave is 0 away from its front
-        height = np.exp(-0.5 * ((from_origin - front) / point["sigma"]) ** 2)
-    if point["cumulative"]:
-        height = np.maximum.accumulate(height, axis=0)
-    return np.asarray(height[:, None, :])

@@ -185,9 +185,8 @@ def _size(values: Values, matrices: Matrices) -> Size:
     memory = 80 * n_nodes**2
     if values["rule"] not in RULES or (values.get("normalization") == "sum" and "lam" in values):
         seconds = n_edges * (1e-4 + n_nodes**2 * 2e-8)
-    if "lam" in values:
-        frames = matrices["heterochrony"].size if "origin" not in values else n_edges * n_nodes
-        memory += 48 * frames
+    if "lam" in values and "origin" not in values:
+        memory += 48 * matrices["heterochrony"].size
     weighted = "loss" in values
     if weighted:
         seconds += weights.weight_seconds(values, n_nodes, n_edges)

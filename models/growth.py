@@ -13,7 +13,7 @@ from netensemble.models.arrays import Array, Keys
 from netensemble.models.jit import inlined, kernel
 from netensemble.models.proposals import Proposals
 from netensemble.models.streams import seed_stream
-from netensemble.models.terms import ERROR, Law, Work, frame_log, write_row
+from netensemble.models.terms import ERROR, LAM, Law, Work, timing_log, write_row
 from netensemble.models.topology import Topology
 from netensemble.models.workspaces import moved
 
@@ -147,9 +147,11 @@ def _grow(law: Law, batch: Batch, first: Workspace, turns: Turns, plain: bool) -
             law, first, turns, turns.busy[:n_busy], most_draws, plain
         )
 
-        for offset in turns.hopeful[: n_hopeful if not plain and len(law.frames) else 0]:
-            now = _at(first, offset)[1].progress[0]  # read together, since frames miss the cache
-            now.frame = frame_log(law, now.position - n_start, now.u, now.v)
+        for offset in turns.hopeful[: 0 if plain else n_hopeful]:
+            work = _at(first, offset)[1]
+            now = work.progress[0]
+            if work.terms[0, LAM]:
+                now.timing = timing_log(law, work, now.position - n_start, now.u, now.v)
         for offset in turns.hopeful[:n_hopeful]:
             net, work, table = _at(first, offset)
             now = work.progress[0]

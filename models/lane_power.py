@@ -1,4 +1,4 @@
-"""x^p in lanes: many times faster than the C library's, and the same bits on each processor."""
+"""log, exp and x^p in lanes: far faster than the C library's, and the same on each processor."""
 
 import math
 
@@ -25,7 +25,8 @@ def _horner(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
 
 
 @inlined
-def _log(x: Lanes) -> Lanes:
+def log(x: Lanes) -> Lanes:
+    """For x that is positive and not subnormal."""
     bits = reinterpret(x, np.int64)
     twos = (bits - _SQRT_HALF_BITS) >> 52
     rest = reinterpret(bits - (twos << 52), np.float64)
@@ -35,7 +36,7 @@ def _log(x: Lanes) -> Lanes:
 
 
 @inlined
-def _exp(x: Lanes) -> Lanes:
+def exp(x: Lanes) -> Lanes:
     x = np.minimum(np.maximum(x, -1023 * _LN2), 1024 * _LN2)  # these give 0 and infinity
     rounded = fma(x, 1 / _LN2, _ROUNDER)
     scale = reinterpret((reinterpret(rounded, np.int64) + 1023) << 52, np.float64)
@@ -45,4 +46,4 @@ def _exp(x: Lanes) -> Lanes:
 @inlined
 def power_of_positive(x: Lanes, p: float) -> Lanes:
     """x^p, and 0 where x is 0 or subnormal. It overflows half a bit early, at 2^1023.5."""
-    return select(x >= _SMALLEST_NORMAL, _exp(_log(x) * p), 0.0)
+    return select(x >= _SMALLEST_NORMAL, exp(log(x) * p), 0.0)

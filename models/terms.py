@@ -10,9 +10,11 @@ from netensemble.models.arrays import Array
 from netensemble.models.jit import inlined
 from netensemble.models.proposals import CLOSED, LANES, Proposals
 from netensemble.models.topology import Topology, fill_affinities
+from netensemble.models.wave import Wave, fill_extremes, pair_log
 
-# The columns of a term: its exponents, its share of an additive sum, and its bounds' error.
-ETA, ZETA, GAMMA, LAM, LOG_SHARE, ERROR = range(6)
+# The columns of a term: its exponents, a wave's width, its share of an additive sum, and its
+# bounds' error.
+ETA, ZETA, GAMMA, LAM, SIGMA, LOG_SHARE, ERROR = range(7)
 
 
 class Law(NamedTuple):
@@ -27,8 +29,10 @@ class Law(NamedTuple):
     pair_logs: Array  # (ETA or ZETA, node, node)
     rough_pair_logs: Array
     pair_order: Array  # (ETA or ZETA, rank): pairs by rising logarithm; for the additive form
-    frames: Array  # (step, node or 1, node): the heterochronous logarithms; no steps if none
-    envelopes: Array  # (highest or lowest, window, node or 1, node): of the frames in a window
+    n_steps: int
+    wave: Wave  # without nodes if there is none
+    frames: Array  # (step, node, node): the logarithms of a given H; without steps if there is none
+    envelopes: Array  # (highest or lowest, window, node, node): of the frames in a window
     first_window: Array  # (level,): where the windows of 2**level steps begin in `envelopes`
     last_stamp: int  # past this, stamps start again, lest they overflow
 
@@ -42,7 +46,7 @@ _PROGRESS = np.dtype(
         ("term", np.int64),  # with `u` and `v`: the last draw
         ("u", np.int64),
         ("v", np.int64),
-        ("frame", np.float64),  # its heterochronous logarithm
+        ("timing", np.float64),  # its heterochronous logarithm
         ("clock", np.int64),  # the next stamp
         ("expiry", np.int64),  # the first step for which the bounds do not hold
         ("level", np.int64),  # their window has 2**level steps
@@ -62,6 +66,7 @@ class Work(NamedTuple):
     scales: Array  # (term,): the logarithm of each term's multiplier
     chances: Array  # (term,)
     affinities: Array  # (node,): one node's
+    heights: Array  # (node,): a wave's rough logarithms, at their most favourable in the window
     stream: Array
 
 
@@ -76,26 +81,31 @@ def empty_work(n_terms: int, width: int) -> Work:
         np.zeros(n_terms),
         np.zeros(n_terms),
         np.zeros((width,), np.float64),
+        np.zeros((width,), np.float32),
         np.zeros(4, np.uint64),
     )
 
 
 @inlined
-def fill_fixed(law: Law, net: Topology, work: Work, window: int) -> None:
-    """Set `work.fixed`, with the heterochronous factor at its highest in `window`."""
-    terms, width, n_rows = work.terms, len(net.degrees), law.frames.shape[1]
+def fill_fixed(law: Law, net: Topology, work: Work, window: int, plain: bool) -> None:
+    """Set `work.fixed`, with the heterochronous factor at its highest in a window of steps."""
+    terms, width, level = work.terms, len(net.degrees), work.progress[0].level
+    lam, is_wave = 0.0 if plain else terms[0, LAM], len(law.wave.peaks) > 0
+    envelope = ((lam < 0) * law.envelopes.shape[1] + law.first_window[level] + window) * width**2
+    if lam and is_wave:
+        last = min((window + 1) << level, law.n_steps) - 1
+        fill_extremes(law.wave, terms[0, SIGMA], window << level, last, lam < 0, work.heights)
     for term in range(len(terms)):
-        eta, zeta, lam = terms[term, ETA], terms[term, ZETA], terms[term, LAM]
-        envelope = ((lam < 0) * law.envelopes.shape[1] + window) * n_rows * width
+        eta, zeta = terms[term, ETA], terms[term, ZETA]
         for node in range(law.n_nodes):
             for column in range(0, width, LANES):
                 pair = node * width + column
                 logs = simd.load(law.rough_pair_logs, pair, LANES) * eta
                 if zeta:
                     logs += simd.load(law.rough_pair_logs, width * width + pair, LANES) * zeta
-                if lam and n_rows == 1:
-                    others = simd.load(law.envelopes, envelope + column, LANES)
-                    logs += np.maximum(others, simd.get(law.envelopes, envelope + node)) * lam
+                if lam and is_wave:
+                    others = simd.load(work.heights, column, LANES)
+                    logs += np.maximum(others, simd.get(work.heights, node)) * lam
                 elif lam:
                     logs += simd.load(law.envelopes, envelope + pair, LANES) * lam
                 logs = simd.select(simd.load(net.linked, pair, LANES) > 0, CLOSED, logs)
@@ -145,9 +155,9 @@ def affinity_log(law: Law, affinity: float) -> float:
 
 
 @inlined
-def frame_log(law: Law, step: int, u: int, v: int) -> float:
-    if law.frames.shape[1] == 1:
-        return float(max(law.frames[step, 0, u], law.frames[step, 0, v]))
+def timing_log(law: Law, work: Work, step: int, u: int, v: int) -> float:
+    if len(law.wave.peaks):
+        return pair_log(law.wave, work.terms[0, SIGMA], step, u, v)
     return float(law.frames[step, min(u, v), max(u, v)])  # one triangle takes half the cache
 
 
@@ -162,5 +172,5 @@ def log_weight(law: Law, net: Topology, work: Work, term: int, u: int, v: int) -
         affinity = work.affinities[v]
         logs += terms[term, GAMMA] * affinity_log(law, affinity)
     if terms[term, LAM]:
-        logs += terms[term, LAM] * work.progress[0].frame
+        logs += terms[term, LAM] * work.progress[0].timing
     return float(logs)

@@ -13,6 +13,7 @@ from netensemble.models.arrays import Array, Floats, Ints
 from netensemble.models.errors import InputError
 from netensemble.models.model import Matrices, Values
 from netensemble.models.rules import affinity_matrix
+from netensemble.models.wave import gaps_at, height_logs, wave_of
 
 
 def _powers(logs: Floats, unit: float) -> Floats:
@@ -24,12 +25,10 @@ class Wiring:
     """The GNM at one point, whose float parameters are scalars."""
 
     def __init__(self, point: Values, matrices: Matrices, n_steps: int) -> None:
-        self.point = point
+        self.point, self.matrices, self.n_steps = point, matrices, n_steps
         self.fixed = {"eta": factors.distance_logs(point, matrices)}
         if "zeta" in point:
             self.fixed["zeta"] = factors.similarity_logs(point, matrices)
-        if "lam" in point:
-            self.frames = factors.heterochrony_logs(point, matrices, n_steps)
 
     def probabilities(self, adjacency: Array, step: int) -> tuple[Ints, Floats]:
         """The open pairs (pair, end), and the chance that each is wired at `step` (from 0)."""
@@ -38,9 +37,13 @@ class Wiring:
         logs = {name: matrix[i, j] for name, matrix in self.fixed.items()}
         if "gamma" in point:
             logs["gamma"] = self._affinity_logs(affinity_matrix(adjacency, point["rule"])[i, j])
-        if "lam" in point:
-            frame = self.frames[step]
-            logs["lam"] = np.maximum(frame[0, i], frame[0, j]) if len(frame) == 1 else frame[i, j]
+        if "origin" in point:
+            wave = wave_of(point, self.matrices, self.n_steps, len(adjacency))
+            heights = height_logs(wave, point["sigma"], gaps_at(wave, step))
+            logs["lam"] = np.maximum(heights[i], heights[j])
+        elif "lam" in point:
+            frame = self.matrices["heterochrony"][step]
+            logs["lam"] = factors.heterochrony_logs(point, frame[i, j])
 
         # In units of the largest exponent, and relative to each factor's maximum: none overflows.
         unit = max(1.0, *(abs(point[name]) for name in logs))

@@ -8,7 +8,7 @@ from reference import brains, gnm
 from scipy import stats
 
 import netensemble as ne
-from netensemble.models import batches, proposals, simd, wiring
+from netensemble.models import batches, proposals, simd, wave, wiring
 from netensemble.models.jit import kernel
 from netensemble.models.rules import RULES
 
@@ -123,6 +123,31 @@ def test_heterochronous_counts_fit(lam):
     assert_second_edge_is_exact(frames=gnm.wave(D[0], 40, 2), origin=0, sigma=40, **plain)
 
 
+@pytest.mark.parametrize("cumulative", [False, True])
+@pytest.mark.parametrize("transform", TRANSFORMS)
+@pytest.mark.parametrize("sigma", [1e-200, 0.3, 15, 1e200])
+def test_a_wave_in_the_kernel_is_the_wave_of_the_formula(cumulative, transform, sigma):
+    point = {"origin": 3, "cumulative": cumulative, "heterochrony_transform": transform}
+    with np.errstate(over="ignore"):
+        frames = gnm.wave(D[3] / np.sqrt(sigma), np.sqrt(sigma), 60, cumulative)
+    exact = np.log2(frames + 1e-6) if transform == "powerlaw" else frames / np.log(2)
+    ours = wave.wave_of(point | {"offset": 1e-6}, {"distance": D}, 60, 32)
+    pairs, extremes = np.empty(N), np.empty((2, 32), np.float32)
+    for first, last in (0, 59), (0, 0), (8, 15), (32, 59), (59, 59):
+        wave_values(ours, float(sigma), first, last, pairs, extremes)
+        np.testing.assert_allclose(pairs, exact[first, 7], atol=1e-11)
+        nodes = exact[first : last + 1].diagonal(0, 1, 2)
+        np.testing.assert_allclose(extremes[:, :N], [nodes.max(0), nodes.min(0)], 2e-7, 1e-11)
+
+
+@kernel
+def wave_values(ours, sigma, first, last, pairs, extremes):
+    for node in range(len(pairs)):
+        pairs[node] = wave.pair_log(ours, sigma, first, 7, node)
+    wave.fill_extremes(ours, sigma, first, last, False, extremes[0])
+    wave.fill_extremes(ours, sigma, first, last, True, extremes[1])
+
+
 @pytest.mark.parametrize("timing", [{}, {"lam": 2, "heterochrony": FRAMES}])
 def test_terms_divided_by_their_sums(timing):
     model = {"rule": "matching", "eta": -3, "gamma": 2, "form": "additive", "normalization": "sum"}
@@ -178,7 +203,13 @@ def test_stamps_start_again_before_they_overflow(monkeypatch, more):
 
 
 @pytest.mark.parametrize(
-    "more", [{}, {"form": "additive", "beta": 1}, {"lam": [0, 5], "heterochrony": FRAMES}]
+    "more",
+    [
+        {},
+        {"form": "additive", "beta": 1},
+        {"lam": [0, 5], "heterochrony": FRAMES},
+        {"lam": [-2, 5], "origin": 0, "sigma": [3, 30]},
+    ],
 )
 def test_networks_that_take_turns_are_those_grown_alone(monkeypatch, more):
     # At the outer values of γ, the kernel gives up on a network, or never starts it.
