@@ -25,14 +25,19 @@ def _horner(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
 
 
 @inlined
+def log_of_ratio(z: Lanes) -> Lanes:
+    """log((1 + z) / (1 - z)), for |z| up to 0.18."""
+    return z * _horner(z * z, _ATANH)
+
+
+@inlined
 def log(x: Lanes) -> Lanes:
     """For x that is positive and not subnormal."""
     bits = reinterpret(x, np.int64)
     twos = (bits - _SQRT_HALF_BITS) >> 52
     rest = reinterpret(bits - (twos << 52), np.float64)
-    ratio = (rest - 1.0) / (rest + 1.0)
     whole = reinterpret(twos + _ROUNDER_BITS, np.float64) - _ROUNDER
-    return fma(whole, _LN2, ratio * _horner(ratio * ratio, _ATANH))
+    return fma(whole, _LN2, log_of_ratio((rest - 1.0) / (rest + 1.0)))
 
 
 @inlined

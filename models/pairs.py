@@ -1,33 +1,17 @@
 """Independent edges in time proportional to their number: jump over the pairs that fail."""
 
-import numpy as np
-
+from netensemble.models import lane_power, simd
 from netensemble.models.arrays import Array
 from netensemble.models.jit import inlined
 from netensemble.models.streams import uniform
 
 _NEVER = 2.0**60
-_ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
-
-
-@inlined
-def _log_of_ratio(z: float) -> float:
-    """log((1 + z) / (1 - z)), for |z| up to 0.18."""
-    s = z * z
-    s2 = s * s
-    low = 1 + s * (1 / 3) + s2 * (1 / 5 + s * (1 / 7))
-    middle = 1 / 9 + s * (1 / 11) + s2 * (1 / 13 + s * (1 / 15))
-    high = 1 / 17 + s * (1 / 19) + s2 * (1 / 21)
-    return 2 * z * (low + s2 * s2 * (middle + s2 * s2 * high))
 
 
 @inlined
 def _log(x: float) -> float:
-    """By arithmetic alone, since the last bit of a library's logarithm differs between machines."""
-    bits = np.float64(x).view(np.int64)
-    exponent = (bits - _ROOT_HALF_BITS) >> 52
-    near_one = float(np.int64(bits - (exponent << 52)).view(np.float64))
-    return float(exponent) * 0.6931471805599453 + _log_of_ratio((near_one - 1) / (near_one + 1))
+    """Not the C library's, whose last bit differs between machines."""
+    return float(simd.lane(lane_power.log(simd.splat(x, 1)), 0))
 
 
 @inlined
@@ -39,7 +23,8 @@ def exponential(stream: Array) -> float:
 def spacing(probability: float) -> float:
     """-1 / log(1 - probability): the scale of the gaps between successes."""
     if probability < 0.25:
-        return 1 / _log_of_ratio(probability / (2 - probability))
+        ratio = simd.splat(probability / (2 - probability), 1)
+        return float(1 / simd.lane(lane_power.log_of_ratio(ratio), 0))
     return -1 / _log(1 - probability) if probability < 1 else 0.0
 
 
