@@ -21,7 +21,7 @@ from netensemble.models.errors import InputError
 from netensemble.models.graphs import Graphs
 from netensemble.models.kinds import KINDS
 from netensemble.models.model import Matrices, Size, UserFunction, Values
-from netensemble.models.rules import RULE_NAMES
+from netensemble.models.rules import RULE_NAMES, affinity_matrix
 from netensemble.models.streams import network_keys
 
 
@@ -206,8 +206,11 @@ class Experiment:
 
     @cached_property
     def function_digests(self) -> dict[str, str]:
-        functions = self.study.functions
-        return {name: function_digest(f, self._first_node_count) for name, f in functions.items()}
+        functions, n_nodes = self.study.functions, self._first_node_count
+        for rule in functions.keys() & set(self.axes.values.get("rule", ())):
+            # A store that had recorded a faulty rule would refuse the mended one.
+            affinity_matrix(Graphs.probe(n_nodes).matrices()[0], self._resolved(rule))
+        return {name: function_digest(function, n_nodes) for name, function in functions.items()}
 
     @cached_property
     def input_digests(self) -> dict[str, str]:

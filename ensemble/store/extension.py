@@ -70,6 +70,8 @@ def appended(
     left_out = np.setdiff1d(np.arange(len(stored)), moved[len(stored) :])
     if len(left_out) and not experiment.study.search:  # whose earlier rounds are a part of it
         differences = list(_model_differences(experiment, old))
+        if experiment.separate and "subject" not in stored.settings[0]:
+            differences = ["its networks serve all subjects, and this study needs some for each"]
         _refuse(store, differences or [f"the study lacks {stored[left_out[:1]].describe()}"])
     return joined, Grid(grid.coords, np.asarray(moved[len(stored) :][grid.index], np.int32))
 

@@ -301,3 +301,19 @@ def test_a_weighted_subject_joins_binary_ones(tmp_path):
     run(brains.study(cohort("bd")), store)
     result = ne.rescore(store, weighted, progress=False)
     assert_same(result, run(brains.study(cohort("bd") | weighted)))
+
+
+def test_a_faulty_rule_leaves_no_store_to_refuse_the_mended_one(tmp_path):
+    def own(adjacency):
+        return adjacency[:3]
+
+    with pytest.raises(ne.InputError, match="own must return shape"):
+        run(brains.study(rule=own), tmp_path / "a.zarr")
+    assert not (tmp_path / "a.zarr").exists()
+
+
+def test_a_model_that_cannot_share_networks_is_refused_as_such(tmp_path):
+    run(brains.study(), tmp_path / "a.zarr")
+    more = {"kind": ["gnm", "erdos_renyi"], "n_nodes": 24, "mean_degree": 4}
+    with pytest.raises(ne.InputError, match="its networks serve all subjects"):
+        run(brains.study(**more), tmp_path / "a.zarr")
