@@ -16,7 +16,7 @@ def headline(result: xr.Dataset) -> str:
         return (
             "None of these models fits: the network is outside every one "
             f"(all p ≤ {result.p_value.max().item():.2g}). "
-            f"Maximum likelihood names {verdict}, but only as the least bad."
+            f"Maximum likelihood names {verdict}, but only because it must name one."
         )
     if p <= LEVEL:
         fitting = ", ".join(result.kind.values[result.p_value.values > LEVEL])

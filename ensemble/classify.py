@@ -49,7 +49,7 @@ def classify(
 ) -> xr.Dataset:
     """Which kind of model is this network most like, and is it like any of them?
 
-    Read `outside` first: where it is true, no model fits, and `verdict` is only the least bad.
+    Read `outside` first: where it is true, no model fits, and `verdict` need not be the nearest.
     `sensitivity` repeats the verdict under the other readings of the method, along `reading`.
 
     `options` are the keys that read a network (`distance`, `threshold`, ...), parameters of the

@@ -1,6 +1,7 @@
 """What a study will take, before anything runs."""
 
 import math
+import re
 import time
 from dataclasses import dataclass
 
@@ -34,14 +35,20 @@ class Plan:
     inputs: str
 
     def __str__(self) -> str:
+        duration = _roughly(format_time(self.seconds))
         return "\n".join(
             [
                 f"networks  {self.networks:,} ({self.points:,} points, {self.blocks:,} blocks)",
-                f"time      about {format_time(self.seconds)} with {self.workers} workers here",
-                f"memory    about {format_bytes(self.memory)}",
-                f"disk      about {format_bytes(self.disk)}",
+                f"time      about {duration} with {self.workers} workers here",
+                f"memory    about {_roughly(format_bytes(self.memory))}",
+                f"disk      about {_roughly(format_bytes(self.disk))}",
             ]
         )
+
+
+def _roughly(text: str) -> str:
+    """With two digits, where Dask writes "449.99 MiB"."""
+    return re.sub(r"\d+\.\d+", lambda number: f"{float(f'{float(number[0]):.2g}'):g}", text)
 
 
 def plan(study: StudyLike, *, workers: int | None = None) -> Plan:

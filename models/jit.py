@@ -91,8 +91,8 @@ def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         numba.config.CACHE_DIR = users_folder
     with FileLock(folder / "lock") if folder else nullcontext():
         if not (folder and any(folder.rglob("*.nbi"))):
-            subject = function.__module__.rpartition(".")[2]
-            _log.info("Compiling a kernel of %s%s.", subject, ", once" if folder else "")
+            name = f"{function.__module__.rpartition('.')[2]}.{function.__name__.lstrip('_')}"
+            _log.info("Compiling the kernel %s%s.", name, ", once" if folder else "")
         dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
     return dispatcher
 

@@ -39,7 +39,8 @@ class Progress:
         if self.lines and self.done > done_then:
             rate = (self.done - done_then) / max(self.last_line - since, 1e-3)
             left = tqdm.format_interval((self.total - self.done) / rate)
-            log.info(f"{self.done:,} of {self.total:,} networks, {rate:,.1f} a second, {left} left")
+            speed = f"{rate:,.0f}" if rate >= 10 else f"{rate:.2g}"
+            log.info(f"{self.done:,} of {self.total:,} networks, {speed} a second, {left} left")
 
     def close(self) -> None:
         self._line(self.start, self.first)
