@@ -68,7 +68,7 @@ def read_matrix_market(path: Path, request: Request) -> Iterator[Item]:
     (check_dense if layout == "array" else check_nodes)(max(rows, columns), request.origin)
     if entries > 2 * path.stat().st_size:
         raise EOFError("it is shorter than its header says")
-    return from_array(scipy.io.mmread(path), request)
+    return from_array(scipy.io.mmread(path, spmatrix=False), request)
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
