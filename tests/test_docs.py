@@ -111,7 +111,7 @@ def test_studies_and_commands_run(page, files, tmp_path, monkeypatch):
 def test_python_runs_in_an_empty_folder(page, tmp_path):
     code = blocks(page, "python")
     for block in blocks(page, "py"):
-        code += [f"from {FRAGMENT_OF[page.name]} import *", block.replace("{..., ", "{")]
+        code += [f"from {FRAGMENT_OF[page.name]} import *", block]
     (tmp_path / "page.py").write_text("\n".join(code), "utf-8")
     run(sys.executable, "page.py", cwd=tmp_path)
 
