@@ -64,7 +64,9 @@ def _workspaces(n_terms: int, width: int, n_networks: int) -> tuple[growth.Works
     parts = empty_topology(width), empty_work(n_terms, width), table
     first, offsets = repeated(parts, min(n_networks, _AT_ONCE), _CACHE_BYTES)
     pending = np.empty((len(offsets) * (2 * n_terms * width + 1), 3), np.int64)
-    return tuple(first), growth.Turns(offsets, np.empty_like(offsets), pending)
+    logs = simd.aligned((growth.ROWS_AT_ONCE, width), np.float32)
+    turns = growth.Turns(offsets, np.empty_like(offsets), pending, logs, logs[:, 0].copy())
+    return tuple(first), turns
 
 
 def _padded(array: Array, dtype: type) -> Array:

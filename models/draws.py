@@ -82,7 +82,7 @@ def draw_node(law: Law, work: Work, table: Proposals, plain: bool) -> None:
 @inlined
 def draw_partner(work: Work, table: Proposals, plain: bool) -> None:
     now = work.progress[0]
-    row = now.u if plain else now.term * len(table.logs) + now.u
+    row = now.u if plain else now.term * table.bounds.shape[1] + now.u
     is_empty = simd.get(table.masses, row) == 0  # by rounding; a node paired with itself is stale
     now.v = now.u if is_empty else proposals.draw_column(table, row, work.stream)
 

@@ -8,16 +8,17 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from netensemble.models import draws, simd
+from netensemble.models import draws, proposals, simd
 from netensemble.models.arrays import Array, Keys
 from netensemble.models.jit import inlined, kernel
 from netensemble.models.proposals import Proposals
 from netensemble.models.streams import seed_stream
-from netensemble.models.terms import ERROR, LAM, Law, Work, timing_log, write_row
+from netensemble.models.terms import ERROR, LAM, Law, Work, fill_logs, timing_log
 from netensemble.models.topology import Topology
 from netensemble.models.workspaces import moved
 
 MAX_REJECTIONS = 5000  # in one step, before the caller takes over
+ROWS_AT_ONCE = 8
 
 
 class Batch(NamedTuple):
@@ -34,6 +35,8 @@ class Turns(NamedTuple):
     busy: Array  # the workspaces that hold a network
     hopeful: Array  # those whose drawn pair may be accepted, or that have drawn too many
     pending: Array  # (place, workspace or term or node): rows to write before the next draw
+    logs: Array  # (row, column): of the rows being written
+    peaks: Array  # (row,): the largest of its `logs`
 
 
 Workspace = tuple[Topology, Work, Proposals]
@@ -67,6 +70,23 @@ def _take_next(law: Law, batch: Batch, space: Workspace, n_terms: int, network: 
     now = work.progress[0]
     now.network, now.position, now.busy = network, batch.span[1], True
     return network + 1
+
+
+@inlined
+def _write_rows(law: Law, first: Workspace, turns: Turns, n_pending: int, plain: bool) -> None:
+    """In two stages, so that the peaks are known by the time that the bounds branch on them."""
+    width = turns.logs.shape[1]
+    for start in range(0, n_pending, ROWS_AT_ONCE):
+        rows = turns.pending[start : min(start + ROWS_AT_ONCE, n_pending)]
+        for place in range(len(rows)):
+            net, work, _ = _at(first, rows[place, 0])
+            term = 0 if plain else rows[place, 1]
+            turns.peaks[place] = fill_logs(law, net, work, term, rows[place, 2], turns.logs[place])
+        for place in range(len(rows)):
+            _, work, table = _at(first, rows[place, 0])
+            term = 0 if plain else rows[place, 1]
+            row, error = term * width + rows[place, 2], work.terms[term, ERROR]
+            proposals.write_row(table, term, row, turns.logs[place], turns.peaks[place], error)
 
 
 @inlined
@@ -139,10 +159,7 @@ def _grow(law: Law, batch: Batch, first: Workspace, turns: Turns, plain: bool) -
                         for node in range(law.n_nodes):
                             n_pending = _queue(turns, n_pending, offset, term, node)
 
-        for place in range(0, 3 * n_pending, 3):
-            net, work, table = _at(first, simd.get(turns.pending, place))
-            term = 0 if plain else simd.get(turns.pending, place + 1)
-            write_row(law, net, work, table, term, simd.get(turns.pending, place + 2))
+        _write_rows(law, first, turns, n_pending, plain)
         n_pending, n_hopeful = _draw_pairs(
             law, first, turns, turns.busy[:n_busy], most_draws, plain
         )

@@ -22,7 +22,6 @@ LOG2_ERROR = 1e-3  # of rough_log2
 
 
 class Proposals(NamedTuple):
-    logs: Array  # (column,): the row to be written, as rough base-2 logarithms
     bounds: Array  # (row, column)
     running: Array  # (row, lane): the running sum over lanes of each lane's bounds
     exponents: Array  # (row,): a weight is at most bound * 2**exponent
@@ -33,7 +32,6 @@ class Proposals(NamedTuple):
 def empty_proposals(n_groups: int, width: int) -> Proposals:
     n_rows = n_groups * width
     return Proposals(
-        np.zeros((width,), np.float32),
         np.zeros((n_rows, width), np.int32),
         np.zeros((n_rows, LANES), np.int32),
         np.zeros(n_rows, np.int64),
@@ -65,9 +63,11 @@ def _slack(exponent: int, error: float) -> float:
 
 
 @inlined
-def write_row(table: Proposals, group: int, row: int, peak: float, error: float) -> None:
-    """Bound the weights in `table.logs`, whose largest is `peak` and which are off by `error`."""
-    width = len(table.logs)
+def write_row(
+    table: Proposals, group: int, row: int, logs: Array, peak: float, error: float
+) -> None:
+    """Bound weights by their base-2 logarithms, which reach `peak` and are off by `error`."""
+    width = len(logs)
     exponent = simd.get(table.exponents, row)
     slack = _slack(exponent, error)
     # The row's exponent usually still fits, and then the processor need not wait for the peak.
@@ -83,7 +83,7 @@ def write_row(table: Proposals, group: int, row: int, peak: float, error: float)
     sums = simd.splat(np.int32(0), LANES)
     for column in range(0, width, LANES):
         # Read as a float's bits, this is 2**x along its chords, which lie above it.
-        bits = np.maximum(simd.fma(simd.load(table.logs, column, LANES), 2.0**23, bias), 0)
+        bits = np.maximum(simd.fma(simd.load(logs, column, LANES), 2.0**23, bias), 0)
         above = simd.reinterpret(simd.convert(bits, np.int32), np.float32)
         bounds = simd.convert(above, np.int32) + 1
         simd.store(table.bounds, row * width + column, bounds)
@@ -103,7 +103,7 @@ def sure_share(table: Proposals, row: int, bound: int, error: float) -> float:
 @inlined
 def running_mass(table: Proposals, group: int) -> simd.Lanes:
     """The running sum over lanes of a group's masses. The last lane has the total."""
-    width = len(table.logs)
+    width = table.bounds.shape[1]
     while True:
         sums = simd.load(table.masses, group * width, LANES)
         for row in range(group * width + LANES, (group + 1) * width, LANES):
@@ -116,7 +116,7 @@ def running_mass(table: Proposals, group: int) -> simd.Lanes:
 
 @inlined
 def _rescale(table: Proposals, group: int) -> None:
-    rows = range(group * len(table.logs), (group + 1) * len(table.logs))
+    rows = range(group * table.bounds.shape[1], (group + 1) * table.bounds.shape[1])
     highest = -(2**62)
     for row in rows:
         if table.running[row, LANES - 1]:
@@ -141,14 +141,14 @@ def _find(weights: Array, first: int, width: int, running: simd.Lanes, target: A
 @inlined
 def draw_row(table: Proposals, group: int, running: simd.Lanes, stream: Array) -> int:
     """A row of the group, counted from its first. Rounding can give an empty one."""
-    width = len(table.logs)
+    width = table.bounds.shape[1]
     target = uniform(stream) * simd.lane(running, LANES - 1)
     return _find(table.masses, group * width, width, running, target)
 
 
 @inlined
 def draw_column(table: Proposals, row: int, stream: Array) -> int:
-    width = len(table.logs)
+    width = table.bounds.shape[1]
     target = int(uniform(stream) * simd.get(table.running, row * LANES + LANES - 1))
     running = simd.load(table.running, row * LANES, LANES)
     return _find(table.bounds, row * width, width, running, target)

@@ -8,7 +8,7 @@ import numpy as np
 from netensemble.models import proposals, simd
 from netensemble.models.arrays import Array
 from netensemble.models.jit import inlined
-from netensemble.models.proposals import CLOSED, LANES, Proposals
+from netensemble.models.proposals import CLOSED, LANES
 from netensemble.models.topology import Topology, fill_affinities
 from netensemble.models.wave import Wave, fill_extremes, pair_log
 
@@ -125,11 +125,11 @@ def fill_exact(law: Law, net: Topology, work: Work, node: int, columns: range) -
 
 
 @inlined
-def write_row(law: Law, net: Topology, work: Work, table: Proposals, term: int, node: int) -> None:
-    """Bound the open pairs that a node owns."""
+def fill_logs(law: Law, net: Topology, work: Work, term: int, node: int, logs: Array) -> float:
+    """The rough logarithms of the open pairs that a node owns. Returns the largest."""
     width, gamma = len(net.degrees), work.terms[term, GAMMA]
     row = term * width + node
-    columns, logs = range(0, width, LANES), table.logs
+    columns = range(0, width, LANES)
     if law.clustering:  # their differences cancel, so they need double precision
         fill_exact(law, net, work, node, columns)
         for column in columns:
@@ -146,7 +146,7 @@ def write_row(law: Law, net: Topology, work: Work, table: Proposals, term: int, 
         weights = simd.select(owned(work, stamp, term, column), weights, CLOSED)
         simd.store(logs, column, weights)
         peak = np.maximum(peak, weights)
-    proposals.write_row(table, term, row, simd.largest(peak), work.terms[term, ERROR])
+    return simd.largest(peak)  # type: ignore[no-any-return]
 
 
 @inlined

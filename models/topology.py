@@ -55,17 +55,19 @@ def clear(net: Topology) -> None:
 
 
 @inlined
-def _share_neighbours(net: Topology, node: int, through: int) -> None:
-    """`node` now has `through` in common with each neighbour of `through`."""
+def _share_neighbours(net: Topology, u: int, v: int) -> None:
+    """Each now has the other in common with the other's neighbours."""
     width = len(net.degrees)
     for column in range(0, width, LANES):
-        gained = simd.load(net.linked, through * width + column, LANES)
-        position = node * width + column
-        simd.store(net.shared, position, simd.load(net.shared, position, LANES) + gained)
-    for first in range(0, simd.get(net.degrees, through), STRIDE):
-        for place in range(STRIDE):
-            position = simd.get(net.neighbours, through * width + first + place) * width + node
-            simd.put(net.shared, position, simd.get(net.shared, position) + 1)
+        for node, through in (u, v), (v, u):
+            gained = simd.load(net.linked, through * width + column, LANES)
+            position = node * width + column
+            simd.store(net.shared, position, simd.load(net.shared, position, LANES) + gained)
+    for first in range(0, max(simd.get(net.degrees, u), simd.get(net.degrees, v)), STRIDE):
+        for place in range(first, first + STRIDE):
+            for node, through in (u, v), (v, u):
+                position = simd.get(net.neighbours, through * width + place) * width + node
+                simd.put(net.shared, position, simd.get(net.shared, position) + 1)
 
 
 @inlined
@@ -92,7 +94,6 @@ def add_edge(net: Topology, u: int, v: int, clustering: bool) -> int:
                 n_touched += 1
                 common &= common - np.uint64(1)
     _share_neighbours(net, u, v)
-    _share_neighbours(net, v, u)
     _append_neighbour(net, u, v)
     _append_neighbour(net, v, u)
     if clustering:

@@ -239,8 +239,8 @@ def test_the_rough_logarithm_keeps_to_its_stated_error():
 
 
 @kernel
-def bound_row(table, error, sure):
-    proposals.write_row(table, 0, 0, table.logs.max(), error)
+def bound_row(table, logs, error, sure):
+    proposals.write_row(table, 0, 0, logs, logs.max(), error)
     for column in range(len(sure)):
         sure[column] = proposals.sure_share(table, 0, table.bounds[0, column], error)
 
@@ -250,9 +250,9 @@ def test_bounds_lie_on_both_sides_of_every_weight(centre):
     rng, table, sure = np.random.default_rng(0), proposals.empty_proposals(1, 512), np.empty(512)
     error = 0.01
     for _ in range(200):
-        table.logs[:] = centre + rng.uniform(-25, 0, 512) + rng.random()
-        bound_row(table, error, sure)
-        logs = table.logs.astype(float) - table.exponents[0]
+        rough = np.float32(centre + rng.uniform(-25, 0, 512) + rng.random())
+        bound_row(table, rough, error, sure)
+        logs = rough.astype(float) - table.exponents[0]
         assert (2 ** (logs + 0.98 * error) <= table.bounds[0]).all()
         assert (sure <= 2 ** (logs - 0.98 * error)).all()
         assert table.bounds[0].max() <= 2**proposals.BITS + 1
