@@ -3,7 +3,10 @@
 import os
 from typing import IO, Any
 
+import numpy as np
+
 from netensemble.ensemble.new_file import new_file
+from netensemble.models.arrays import Floats
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -29,12 +32,23 @@ def write_csv(
         return
     frame = frame.reset_index(drop=not any(frame.index.names))
     for at, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "biufmM":
+        if dtype == np.float64:
+            frame.isetitem(at, _digits(frame.iloc[:, at].to_numpy()))
+        elif dtype.kind not in "biufmM":
             column = frame.iloc[:, at]
             if any(_as_text(value) is not value for value in column.unique()):
                 frame.isetitem(at, column.map(_as_text))
     names = [_as_text(name) for name in frame.columns]
     frame.to_csv(target, index=False, header=header and names, lineterminator="\n")
+
+
+def _digits(values: Floats) -> Any:
+    """Most of the time goes into spelling floats, and parameters and KS take few values."""
+    import pandas as pd
+
+    codes, distinct = pd.factorize(values.view(np.int64))  # by bits, so that NaN is a value
+    spelt = ["" if value != value else repr(value) for value in distinct.view(np.float64).tolist()]
+    return pd.Series(np.array(spelt, object)[codes], dtype=object)
 
 
 def _as_text(value: Any) -> Any:
