@@ -1,18 +1,21 @@
 """Reads a table of participants, and finds each subject's row."""
 
-import io
+import csv
 import os
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import pandas as pd
 
+from netensemble.ensemble.inputs.delimiters import split
 from netensemble.ensemble.inputs.labels import some
 from netensemble.ensemble.inputs.text import as_text
 from netensemble.models.errors import InputError
 
 _ID = "participant_id"
+_ID_IN_LINE = re.compile(r"\bparticipant[ _]id\b", re.IGNORECASE)
 
 
 def read_participants(path: str | os.PathLike[str], subjects: Sequence[str]) -> pd.DataFrame:
@@ -39,24 +42,32 @@ def read_participants(path: str | os.PathLike[str], subjects: Sequence[str]) -> 
 
 
 def _read(path: str | os.PathLike[str]) -> pd.DataFrame:
-    separator = "," if os.fspath(path).lower().endswith(".csv") else "\t"
+    """Text cells under their column names, without any title above those."""
     try:
-        table = pd.read_csv(
-            io.StringIO(as_text(Path(path).expanduser().read_bytes())),
-            sep=separator,
-            dtype=str,
-            index_col=False,
-            keep_default_na=False,
-            na_values=["", "n/a"],
-        )
+        lines = as_text(Path(path).expanduser().read_bytes()).splitlines()
     except OSError as error:
         raise InputError(f"Cannot read the participants {path}: {error.strerror}.") from None
-    except ValueError as error:
+    first = next((at for at, line in enumerate(lines) if _ID_IN_LINE.search(line)), 0)
+    lines = [line for line in lines[first:] if line.strip(' \t,;|"')]
+    if not lines:
+        raise InputError(f"{path} is empty. Save the participants as a table with a header.")
+    delimiter = next((each for each in "\t;,|" if each in lines[0]), "\t")
+    try:
+        columns = list(zip_longest(*split(lines, delimiter)[0], fillvalue=""))
+    except csv.Error as error:
+        raise InputError(f"{path} is not a table of participants ({error}).") from None
+    cells = pd.DataFrame(columns, dtype=object).T.map(str.strip)
+    cells = cells.loc[:, (cells != "").any()]
+    names = [_ID if _ID_IN_LINE.fullmatch(name) else name for name in cells.iloc[0]]
+    if "" in names[1:] or len(set(names)) < len(names):
         raise InputError(
-            f"{path} is not a table of participants ({str(error).strip()}). "
-            "Save it as text with tabs and a header."
-        ) from None
-    return table.rename(columns=str.strip)
+            f"The header of {path} does not give each column a name of its own: {lines[0]!r:.80}. "
+            f"Name them, and call the one with the subjects' names `{_ID}`."
+        )
+    table = cells.iloc[1:].set_axis(names, axis=1)
+    if delimiter == ";":  # as spreadsheets save where the comma is decimal
+        table = table.replace(r"^([-+]?\d+),(\d+)$", r"\1.\2", regex=True)
+    return table.mask(table.isin(["", "n/a"])).astype("string")
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:

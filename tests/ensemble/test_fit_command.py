@@ -103,3 +103,25 @@ def test_participants_are_matched_by_whole_labels():
 def test_participants_as_a_spreadsheet_saves_them(encoding):
     Path("p.tsv").write_bytes("participant_id\tsite\r\nsub-1\tMünchen\r\n".encode(encoding))
     assert read_participants("p.tsv", ["sub-1"])["site"].tolist() == ["München"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "participant_id;age;site\nsub-1;9,5;Oslo\n",
+        "sep=,\nparticipant_id,age,site,\nsub-1, 9.5, Oslo,\n",
+        'Our cohort,,\n,,\nParticipant ID,age,site\n"sub-1",9.5,Oslo\n,,\n',
+        "participant_id\tage\tsite\nsub-1\t9.5\tOslo\nsub-2\tn/a\n",
+    ],
+)
+def test_participants_under_a_title_and_with_any_separator(text):
+    Path("p.csv").write_text(text)
+    row = read_participants("p.csv", ["sub-1"]).iloc[0].to_dict()
+    assert row == {"participant_id": "sub-1", "age": 9.5, "site": "Oslo"}
+
+
+@pytest.mark.parametrize("text", ["Our cohort\nid,age\n1,9\n", "id,age,age\n1,9,10\n"])
+def test_participants_whose_columns_lack_names_are_refused(text):
+    Path("p.csv").write_text(text)
+    with pytest.raises(ne.InputError, match=r"a name of its own|No participant"):
+        read_participants("p.csv", ["sub-1"])
