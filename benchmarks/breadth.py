@@ -12,6 +12,14 @@ from netensemble.models.rules import RULES
 
 SIZES = [(68, 0.02), (68, 0.3), (214, 0.1), (1000, 0.02), (1000, 0.3)]
 POINT = {"eta": -2.5, "gamma": 0.25}
+# The rescan of the plain model is their peer too: each can only add to its work.
+VARIANTS = {
+    "exponential": {"distance_transform": "exponential", "eta": -0.1}
+    | {"affinity_transform": "exponential", "gamma": 3},
+    "additive": {"form": "additive", "beta": 1},
+    "wave": {"lam": 1, "origin": 0, "sigma": 30},
+    "weighted": {"loss": "weighted_distance", "alpha": 1e-5},
+}
 
 
 @numba.njit
@@ -43,8 +51,9 @@ def measure() -> Iterator[Figure]:
         distance, n_edges = brain(n_nodes), round(density * n_nodes * (n_nodes - 1) / 2)
         replicates = max(int(4e7 / n_nodes / n_edges), 1)
 
-        def per_edge(rule, distance=distance, n_edges=n_edges, replicates=replicates):
+        def per_edge(rule, distance=distance, n_edges=n_edges, replicates=replicates, **more):
             model = {"distance": distance, "n_edges": n_edges, "replicates": replicates, **POINT}
+            model |= more
             return seconds(lambda: ne.generate(rule=rule, **model), 1) / replicates / n_edges
 
         times = {rule: per_edge(rule) for rule in RULES}
@@ -59,3 +68,7 @@ def measure() -> Iterator[Figure]:
             "... against a compiled rescan", peer / times["matching_dice"], "×", at_least=2
         )
         yield Figure(f"... and the slowest rule, `{slowest}`", times[slowest] * 1e9, "ns")
+        for title, variant in VARIANTS.items():
+            if "loss" not in variant or n_edges < 20_000:  # an update goes over all edges
+                each = per_edge("matching_dice", **variant)
+                yield Figure(f"... {title} ({each * 1e9:,.0f} ns)", peer / each, "×", at_least=2)

@@ -27,6 +27,8 @@ COMMANDS = [
     "run study.toml",
     "status study.zarr --verify",
     "score study.zarr sub-1.csv",
+    "fit study.zarr --networks 300",
+    "report study.zarr --networks 300",
     "plot study.zarr",
     "export study.zarr scores.csv",
 ]

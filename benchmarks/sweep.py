@@ -38,6 +38,11 @@ def per_network(name, replicates, score=True, **parameters):
     return seconds(job) / job()
 
 
+def own_dice(adjacency):
+    degree = adjacency.sum(axis=0)
+    return 2 * adjacency @ adjacency / np.maximum(degree + degree[:, None], 1)
+
+
 def main_job() -> Iterator[Figure]:
     peers = {batch: toolbox.run("calm90", batch=batch) for batch in (16, 64)}  # 16 may fit a cache
     peer, ours = min(peers.values()), per_network("calm90", 10_000, **MAIN)
@@ -47,10 +52,10 @@ def main_job() -> Iterator[Figure]:
         )
     yield Figure("netensemble: the same", ours * 1e6, "µs")
     yield Figure("... of which growth", per_network("calm90", 10_000, False, **MAIN) * 1e6, "µs")
-    yield Figure("Times the toolbox in batches of 64", peers[64] / ours, "×", at_least=1000)
-    yield Figure(
-        "Times the toolbox at its best (the goal is 2,000)", peer / ours, "×", at_least=1000
-    )
+    yield Figure("Times the toolbox at its best", peer / ours, "×", at_least=2000)
+    for title, rule in ("`communicability`", "communicability"), ("A user's own rule", own_dice):
+        each = per_network("calm90", 3, **MAIN | {"rule": rule})
+        yield Figure(f"{title} ({each * 1e3:.0f} ms)", peer / each, "×", at_least=2)
     if platform.machine() == "x86_64":
         code = "import sweep; print(sweep.per_network('calm90', 10_000, **sweep.MAIN))"
         features = {

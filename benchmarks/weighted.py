@@ -22,7 +22,9 @@ def measure() -> Iterator[Figure]:
     for loss in LOSSES:
         yield from _compare("calm90", loss, batches=[8, 64] if loss == HEADLINE else [8])
     yield from _compare("hansen200", "weighted_distance", batches=[1])
+    yield Figure(f"{HEADLINE}, hansen200", 1e3 * _ours("hansen200", HEADLINE, 1.0), "ms")
     yield from _compare_last_steps("hansen200", 100)
+    yield from _compare_last_steps("hagmann998", 10)
     # The toolbox's weights are NaN at this ω.
     yield Figure(f"{HEADLINE}, calm90, ω = 0.9", 1e3 * _ours("calm90", HEADLINE, 0.9), "ms")
 
@@ -51,7 +53,6 @@ def _compare_last_steps(name: str, n_steps: int) -> Iterator[Figure]:
         np.save(saved := Path(folder) / "start.npy", start)
         theirs = toolbox.run(name, batch=2, loss=HEADLINE, alpha=ALPHA, start=saved)
     ours, label = _ours(name, HEADLINE, 1.0, start=start), f"{HEADLINE}, {name}"
-    yield Figure(label, 1e3 * _ours(name, HEADLINE, 1.0), "ms")
     yield Figure(f"{label}, last {n_steps} edges: speed over the toolbox", theirs / ours, "×", 2)
 
 
@@ -63,7 +64,7 @@ def _distance(name: str) -> np.ndarray:
 def _ours(name: str, loss: str, omega: float, start: np.ndarray | None = None) -> float:
     """Seconds to grow one network with its weights, as the toolbox's script does."""
     n_edges, distance = int(connectome(name)["adjacency"].sum()) // 2, _distance(name)
-    count = 8000 // n_edges if LOSSES[loss].of_communicability else 200_000 // n_edges
+    count = max((8000 if LOSSES[loss].of_communicability else 200_000) // n_edges, 1)
     wiring = {"rule": "matching_dice", "eta": -2, "gamma": 0.3, "n_edges": n_edges}
     options = {"loss": loss, "alpha": ALPHA, "omega": omega, "replicates": count, **wiring}
     return seconds(lambda: ne.generate("gnm", distance=distance, start=start, **options)) / count
