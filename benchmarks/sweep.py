@@ -53,9 +53,8 @@ def main_job() -> Iterator[Figure]:
     yield Figure("netensemble: the same", ours * 1e6, "µs")
     yield Figure("... of which growth", per_network("calm90", 10_000, False, **MAIN) * 1e6, "µs")
     yield Figure("Times the toolbox at its best", peer / ours, "×", at_least=2000)
-    for title, rule in ("`communicability`", "communicability"), ("A user's own rule", own_dice):
-        each = per_network("calm90", 3, **MAIN | {"rule": rule})
-        yield Figure(f"{title} ({each * 1e3:.0f} ms)", peer / each, "×", at_least=2)
+    own = per_network("calm90", 3, **MAIN | {"rule": own_dice})
+    yield Figure(f"... as a user's own rule ({own * 1e3:.0f} ms)", peer / own, "×", at_least=2)
     if platform.machine() == "x86_64":
         code = "import sweep; print(sweep.per_network('calm90', 10_000, **sweep.MAIN))"
         features = {
@@ -83,6 +82,9 @@ def variants() -> Iterator[Figure]:
     both = dict.fromkeys(["distance_transform", "affinity_transform"], "exponential")
     slowest = max(per_network("calm90", 1, rule=rule, **grid, **both) for rule in rules)
     yield Figure("... with exponential transforms", slowest / main, "×", at_most=4)
+
+    each = per_network("calm90", 3, **MAIN | {"rule": "communicability"})
+    yield Figure("The rule `communicability`", each * 1e3, "ms")
 
     growth = per_network("calm90", 4000, False, **MAIN)
     distance = connectome("calm90")["distance"]

@@ -58,7 +58,7 @@ def wiring_probabilities(network: Any, *, step: int = 0, **parameters: Any) -> F
     own = next(own for steps, own in stages(matrices, n_steps) if step in steps)
     pairs, chances = Wiring(one_point(values, 0), own, n_steps).probabilities(adjacency, step)
     half = np.zeros(adjacency.shape)
-    half[*pairs.T] = chances / 2
+    half.flat[pairs] = chances / 2
     by_label = replace(experiment.inputs, distance=half + half.T)
     labels = as_labels(read(network)["source"].values)
     return np.asarray(by_label.in_order_of(Nodes(len(half), labels, "`network`")).distance)

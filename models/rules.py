@@ -112,6 +112,6 @@ def _checked(rule: str, affinity: Floats, shape: tuple[int, ...]) -> Floats:
     np.fill_diagonal(affinity, 0)
     if not np.isfinite(affinity).all():
         raise InputError(f"The rule {rule} returned NaN or infinity. Check its isolated nodes.")
-    if not np.allclose(affinity, affinity.T, rtol=1e-9, atol=0):
+    if (abs(affinity - affinity.T) > 1e-9 * abs(affinity)).any():
         raise InputError(f"The rule {rule} must return a symmetric matrix.")
     return affinity

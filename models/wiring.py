@@ -27,23 +27,26 @@ class Wiring:
     def __init__(self, point: Values, matrices: Matrices, n_steps: int) -> None:
         self.point, self.matrices, self.n_steps = point, matrices, n_steps
         self.fixed = {"eta": factors.distance_logs(point, matrices)}
+        self.upper = ~np.tri(len(self.fixed["eta"]), dtype=bool)
         if "zeta" in point:
             self.fixed["zeta"] = factors.similarity_logs(point, matrices)
 
     def probabilities(self, adjacency: Array, step: int) -> tuple[Ints, Floats]:
-        """The open pairs (pair, end), and the chance that each is wired at `step` (from 0)."""
+        """The open pairs, as flat positions, and their chances at `step` (from 0)."""
         point = self.point
-        i, j = np.nonzero(np.triu(adjacency == 0, 1))
-        logs = {name: matrix[i, j] for name, matrix in self.fixed.items()}
+        pairs = np.flatnonzero(self.upper & (adjacency == 0))
+        logs = {name: matrix.take(pairs) for name, matrix in self.fixed.items()}
         if "gamma" in point:
-            logs["gamma"] = self._affinity_logs(affinity_matrix(adjacency, point["rule"])[i, j])
+            logs["gamma"] = self._affinity_logs(
+                affinity_matrix(adjacency, point["rule"]).take(pairs)
+            )
         if "origin" in point:
             wave = wave_of(point, self.matrices, self.n_steps, len(adjacency))
             heights = height_logs(wave, point["sigma"], gaps_at(wave, step))
-            logs["lam"] = np.maximum(heights[i], heights[j])
+            logs["lam"] = np.maximum.outer(heights, heights).take(pairs)
         elif "lam" in point:
             frame = self.matrices["heterochrony"][step]
-            logs["lam"] = factors.heterochrony_logs(point, frame[i, j])
+            logs["lam"] = factors.heterochrony_logs(point, frame.take(pairs))
 
         # In units of the largest exponent, and relative to each factor's maximum: none overflows.
         unit = max(1.0, *(abs(point[name]) for name in logs))
@@ -62,7 +65,7 @@ class Wiring:
         top = max(term.max() for _, term in terms)
         largest_share = max(share for share, _ in terms)
         weights = sum(share / largest_share * _powers(term - top, unit) for share, term in terms)
-        return np.column_stack([i, j]), np.asarray(weights / np.sum(weights))
+        return pairs, np.asarray(weights / np.sum(weights))
 
     def _affinity_logs(self, affinity: Floats) -> Floats:
         transform = self.point["affinity_transform"]
@@ -81,6 +84,6 @@ class Wiring:
         for position in range(n_wired, len(edges)):
             pairs, chances = self.probabilities(adjacency, position - n_start)
             below = np.cumsum(chances)
-            i, j = pairs[np.searchsorted(below, uniforms[position] * below[-1], side="right")]
-            edges[position] = i, j
+            pair = pairs[np.searchsorted(below, uniforms[position] * below[-1], side="right")]
+            edges[position] = i, j = divmod(pair, len(adjacency))
             adjacency[i, j] = adjacency[j, i] = 1
