@@ -49,7 +49,8 @@ def network_cost() -> Iterator[Figure]:
             return timed(partial(ne.run, whole, workers=1, progress=False), time.process_time)
 
         run(1)
-        return (run(replicates + 10) - run(10)) / replicates
+        small, large = (min(run(count) for _ in range(3)) for count in (10, replicates + 10))
+        return (large - small) / replicates
 
     point = {"rule": "matching", "eta": -3.0, "gamma": 0.3}
     counts = connectome("hcp100_cohort")["adjacency"].sum(axis=(1, 2))
@@ -57,12 +58,12 @@ def network_cost() -> Iterator[Figure]:
     unscored = {"score": {"ks": []}}
     growth = cost(hcp_study(largest, **point) | unscored, 10_000)
     one = hcp_study(typical, **point)
-    scoring = cost(one, 10_000) - cost(one | unscored, 10_000)
+    scoring = cost(one, 50_000) - cost(one | unscored, 50_000)
     shared = cost(hcp_study(slice(None), **point), 10_000)
     separate = growth + len(np.unique(counts)) * scoring
     yield Figure("a network scored on 100 subjects", 1e3 * shared, "ms")
     yield Figure("one growth and 79 single scorings", 1e3 * separate, "ms")
-    yield Figure("the first over the second (aim: 0.5)", shared / separate, "×", at_most=1)
+    yield Figure("the first over the second", shared / separate, "×", at_most=0.5)
 
 
 def small_study(n_subjects: int, n_nodes: int, **study) -> dict:
