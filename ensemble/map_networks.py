@@ -13,7 +13,7 @@ from netensemble.ensemble.chunks import CHUNK_BYTES, chunk_shape
 from netensemble.ensemble.resources import require_memory
 from netensemble.models.arrays import Array, Floats
 from netensemble.models.errors import InputError
-from netensemble.models.graphs import ABSENT, BATCH_EDGES, DONE, NO_NODE, Graphs
+from netensemble.models.graphs import ABSENT, DONE, NO_NODE, Graphs, batch_size
 
 _LISTS = ("edges", "edge_weights")
 _FACTS = ("state", "node_count", "is_directed", "edge_count")
@@ -140,14 +140,13 @@ def _groups(
     order = np.lexsort(codes)
     changes = np.flatnonzero(np.diff(np.array(codes)[:, order]).any(axis=0)) + 1
     largest = max(output.n_bytes for output in outputs.values())
+    room = max(CHUNK_BYTES // (largest + 1), 1)
     for group in np.split(order, changes) if len(order) else ():
         shared = {name: column.item(group[0]) for name, column in columns.items()}
         if shared.get("state") != ABSENT:
-            size = min(
-                BATCH_EDGES // (n_steps + shared["node_count"]), CHUNK_BYTES // (largest + 1)
-            )
-            for start in range(0, len(group), max(size, 1)):
-                yield group[start : start + max(size, 1)], shared
+            size = min(batch_size(shared["node_count"], n_steps), room)
+            for start in range(0, len(group), size):
+                yield group[start : start + size], shared
 
 
 def _graphs(edges: Array, weights: Array | None, shared: dict[str, Any]) -> Graphs:

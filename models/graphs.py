@@ -14,6 +14,11 @@ ABSENT, DONE, DIVERGED = 0, 1, 2  # the states of a network
 BATCH_EDGES = 2**17  # measured at once: enough to hide Python, few enough to stay in cache
 
 
+def batch_size(n_nodes: int, n_edges: int) -> int:
+    """How many such networks to measure at once."""
+    return max(BATCH_EDGES // (n_nodes + n_edges), 1)
+
+
 @dataclass(frozen=True)
 class Graphs:
     """Simple networks on the same nodes. An undirected edge is listed once, in either order."""

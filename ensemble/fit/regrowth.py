@@ -16,7 +16,7 @@ from netensemble.analysis.measures.measure import NODE
 from netensemble.ensemble.experiment import Experiment
 from netensemble.ensemble.fit.candidates import Candidate, Start
 from netensemble.models.arrays import Floats
-from netensemble.models.graphs import BATCH_EDGES
+from netensemble.models.graphs import batch_size
 from netensemble.models.model import some_networks
 from netensemble.models.streams import network_keys
 
@@ -103,7 +103,7 @@ class Regrowth:
         tagged = study.model_copy(update={"tag": f"fit {purpose} {study.tag}"})
         experiment = replace(self.experiment, study=tagged)
         size = experiment.size(values)
-        step = max(BATCH_EDGES // (size.max_edges + size.n_nodes), 1)
+        step = batch_size(size.n_nodes, size.max_edges)
         for first in range(0, len(points), step):
             networks = np.arange(first, min(first + step, len(points)))
             own = some_networks(values, networks)

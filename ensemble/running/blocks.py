@@ -13,7 +13,7 @@ from netensemble.ensemble.store.group import Store
 from netensemble.ensemble.store.manifest import Block, Manifest, Region
 from netensemble.ensemble.store.marks import NEVER, mark_done
 from netensemble.models.arrays import Array
-from netensemble.models.graphs import BATCH_EDGES, DIVERGED, DONE, Graphs
+from netensemble.models.graphs import DIVERGED, DONE, Graphs, batch_size
 from netensemble.models.model import Values, some_networks
 
 
@@ -99,7 +99,7 @@ class Evaluator:
                 graphs = self._stored_graphs(values, {k: x[networks] for k, x in stored.items()})
             else:
                 graphs = self.experiment.grow(values, np.tile(replicates, rows.stop - rows.start))
-            size = max(BATCH_EDGES // (graphs.edges.shape[1] + graphs.n_nodes), 1)
+            size = batch_size(graphs.n_nodes, graphs.edges.shape[1])
             for first in range(0, len(graphs), size):
                 checkpoint()
                 batch = slice(first, first + size)
