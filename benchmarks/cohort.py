@@ -4,14 +4,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
-from harness import Figure, connectome
+from harness import Figure, connectome, once
 
 import netensemble as ne
 from netensemble.ensemble.demo import brain_shaped
@@ -19,12 +19,6 @@ from netensemble.models.rules import RULES
 
 WIDE = {"start": -7, "stop": 7, "num": 100}
 MEMORY_LIMIT = 1000  # MB
-
-
-def timed(job: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
-    start = clock()
-    job()
-    return clock() - start
 
 
 def hcp_study(subjects: slice | int, **model) -> dict:
@@ -35,9 +29,9 @@ def hcp_study(subjects: slice | int, **model) -> dict:
 
 def whole_study(folder: Path) -> Iterator[Figure]:
     store, name = folder / "hcp.zarr", f"hcp100_cohort, {len(RULES)} rules × 10,000 points:"
-    yield Figure(f"{name} sweep", timed(partial(ne.run, hcp_study(slice(None)), store)), "s")
-    yield Figure(f"{name} fit", timed(partial(ne.fit, store)), "s")
-    yield Figure(f"{name} report", timed(partial(ne.report, store, folder / "hcp.html")), "s")
+    yield Figure(f"{name} sweep", once(partial(ne.run, hcp_study(slice(None)), store)), "s")
+    yield Figure(f"{name} fit", once(partial(ne.fit, store)), "s")
+    yield Figure(f"{name} report", once(partial(ne.report, store, folder / "hcp.html")), "s")
 
 
 def network_cost() -> Iterator[Figure]:
@@ -46,7 +40,7 @@ def network_cost() -> Iterator[Figure]:
     def cost(study: dict, replicates: int) -> float:
         def run(count: int) -> float:
             whole = study | {"replicates": count, "keep": {"networks": "none"}}
-            return timed(partial(ne.run, whole, workers=1, progress=False), time.process_time)
+            return once(partial(ne.run, whole, workers=1, progress=False), time.process_time)
 
         run(1)
         small, large = (min(run(count) for _ in range(3)) for count in (10, replicates + 10))
@@ -78,8 +72,8 @@ def scaling(folder: Path) -> Iterator[Figure]:
     for n_subjects in (1, 10, 100, 1000):
         store, name = folder / f"{n_subjects}.zarr", f"40 nodes, one rule, {n_subjects:,} subjects:"
         ne.run(small_study(n_subjects, 40), store, progress=False)
-        yield Figure(f"{name} fit", timed(partial(ne.fit, store, progress=False)), "s")
-        yield Figure(f"{name} report", timed(partial(ne.report, store, folder / "r.html")), "s")
+        yield Figure(f"{name} fit", once(partial(ne.fit, store, progress=False)), "s")
+        yield Figure(f"{name} report", once(partial(ne.report, store, folder / "r.html")), "s")
 
 
 def peak_megabytes(code: str) -> float:

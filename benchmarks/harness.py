@@ -42,9 +42,11 @@ def connectome(name: str) -> dict[str, np.ndarray]:
 def seconds(job: Callable[[], object], repeats: int = 3) -> float:
     """The median wall time of `job`, after one call that compiles and warms it."""
     job()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
+    return float(np.median([once(job) for _ in range(repeats)]))
+
+
+def once(job: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    """The seconds of one call, for a job that is long or cannot be repeated."""
+    start = clock()
+    job()
+    return clock() - start

@@ -1,21 +1,14 @@
 """Reading, scoring and exporting stores of growing size. Ten times more must cost no more."""
 
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import xarray as xr
-from harness import Figure, seconds
+from harness import Figure, once, seconds
 
 import netensemble as ne
 from netensemble.ensemble.demo import brain_shaped
-
-
-def once(job):
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
 
 
 def one_store(folder: Path, n_networks: int) -> Iterator[Figure]:
