@@ -206,7 +206,9 @@ class Experiment:
 
     @cached_property
     def function_digests(self) -> dict[str, str]:
-        functions, n_nodes = self.study.functions, self._first_node_count
+        if not (functions := self.study.functions):
+            return {}
+        n_nodes = self._first_node_count
         for rule in functions.keys() & set(self.axes.values.get("rule", ())):
             # A store that had recorded a faulty rule would refuse the mended one.
             affinity_matrix(Graphs.probe(n_nodes).matrices()[0], self._resolved(rule))

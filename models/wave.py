@@ -27,7 +27,7 @@ NO_WAVE = Wave(np.zeros(0), np.zeros(0), np.zeros(0), 0.0, False, 0.0)
 
 
 def wave_of(point: Values, matrices: Matrices, n_steps: int, width: int) -> Wave:
-    """For `width` nodes. Those past the last real one repeat the first."""
+    """For `width` nodes. Those past the last real one are copies of real ones."""
     origin = point["origin"]
     if isinstance(origin, int):
         from_origin = matrices["distance"][origin].astype(np.float64)

@@ -25,7 +25,7 @@ def read_participants(path: str | os.PathLike[str], subjects: Sequence[str]) -> 
     holds a subject's name, or the `sub-LABEL` within it, with or without `sub-`.
     """
     table = _read(path)
-    ids = table[_ID if _ID in table else table.columns[0]].fillna("").str.strip()
+    ids = table[_ID if _ID in table else table.columns[0]].fillna("")
     table, ids = table[ids != ""], ids[ids != ""]
     if ids.duplicated().any():
         repeated = some(tuple(ids[ids.duplicated()]))
